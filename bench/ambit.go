@@ -4,20 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
+	"github.com/ambit-rag/ambit/bench/process"
 	"github.com/ambit-rag/ambit/bench/workload"
 	"github.com/ambit-rag/ambit/internal/client"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -26,7 +21,7 @@ import (
 
 const (
 	tenant   = "bench"
-	adminKey = "the-admin-key-of-the-benchmark"
+	adminKey = process.AdminKey
 	agentKey = "the-agent-key-of-the-benchmark"
 	// loadBatch is how many documents each engine gets in a call.
 	loadBatch = 100
@@ -35,58 +30,25 @@ const (
 // ambit is the real binary with its defaults: the SQLite catalog, the embedded index, the gate and the audit trail.
 type ambit struct {
 	corpus
-	*client.Client
-	binary, data string
-	process      *exec.Cmd
-	conn         *grpc.ClientConn
-	numbers      map[string]int
+	*process.Server
+	numbers map[string]int
 }
 
 func startAmbit(ctx context.Context, dir string, c corpus) (*ambit, error) {
-	a := &ambit{
-		corpus: c, binary: filepath.Join(dir, "ambit"), data: filepath.Join(dir, strconv.Itoa(c.chunks())), numbers: map[string]int{},
+	binary, err := process.Build(ctx, dir)
+	if err != nil {
+		return nil, err
 	}
+	a := &ambit{corpus: c, Server: &process.Server{Binary: binary, Data: filepath.Join(dir, strconv.Itoa(c.chunks()))}, numbers: map[string]int{}}
 	for n := range c.documents {
 		a.numbers[c.Document(n).Path] = n
 	}
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", a.binary, "github.com/ambit-rag/ambit/cmd/ambit").CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("build Ambit: %w\n%s", err, output)
-	}
-	return a, a.start(ctx)
-}
-
-// start returns once the server answers.
-func (a *ambit) start(ctx context.Context) error {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	address := free.Addr().String()
-	a.process = exec.Command(a.binary, "serve", "--data", a.data, "--listen", address, "--embedder", "none")
-	a.process.Env, a.process.Stderr = append(os.Environ(), "AMBIT_ADMIN_KEY="+adminKey), os.Stderr
-	if err := cmp.Or(free.Close(), a.process.Start()); err != nil {
-		return err
-	}
-	const soon = 20 * time.Millisecond
-	a.conn, err = grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: soon, MaxDelay: soon}, MinConnectTimeout: time.Minute}))
-	if err != nil {
-		return err
-	}
-	a.Client = client.New(a.conn)
-	ctx, cancel := context.WithTimeout(client.WithKey(ctx, adminKey), 2*time.Minute)
-	defer cancel()
-	_, err = a.ListTenants(ctx, &ambitv1.ListTenantsRequest{}, grpc.WaitForReady(true))
-	return err
-}
-
-func (a *ambit) stop() error {
-	return cmp.Or(a.conn.Close(), a.process.Process.Signal(os.Interrupt), a.process.Wait())
+	return a, a.Start(ctx)
 }
 
 func (a *ambit) name() string                            { return "Ambit" }
 func (a *ambit) settings() (settings, variants []string) { return []string{"defaults"}, nil }
-func (a *ambit) cpu() time.Duration                      { return cpuOf(a.process.Process.Pid) }
+func (a *ambit) cpu() time.Duration                      { return a.CPU() }
 
 func (a *ambit) load(ctx context.Context) (time.Duration, error) {
 	ctx = client.WithKey(ctx, adminKey)

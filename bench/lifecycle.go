@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"regexp"
 	"strings"
 	"time"
 
@@ -32,18 +30,17 @@ func (a *ambit) lifecycle(ctx context.Context, c cell) error {
 	if err != nil {
 		return err
 	}
-	memory, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", a.process.Process.Pid))
-	resident := strings.Join(strings.Fields(string(regexp.MustCompile(`VmRSS:.*`).Find(memory)))[1:], " ")
-	if err := a.stop(); err != nil {
+	resident := a.Resident() >> 20
+	if err := a.Stop(); err != nil {
 		return err
 	}
 	start := time.Now()
-	if err := a.start(ctx); err != nil {
+	if err := a.Start(ctx); err != nil {
 		return err
 	}
 	_, err = a.search(ctx, c.query("", "", 0))
 	fmt.Printf("Ambit, %d chunks: p99 %s ms quiet and %s ms under change, at %s visible; an update is found after %s ms (p50) "+
-		"and %s ms (p99); %s resident; first answer %.1f s after a restart\n", a.chunks(), ms(quiet), ms(busy), percent(c.visible),
+		"and %s ms (p99); %d MiB resident; first answer %.1f s after a restart\n", a.chunks(), ms(quiet), ms(busy), percent(c.visible),
 		ms(percentile(updates, 50)), ms(percentile(updates, 99)), resident, time.Since(start).Seconds())
 	return err
 }

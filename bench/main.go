@@ -80,7 +80,7 @@ func runSize(ctx context.Context, o options, c corpus, round int) (rows []row, e
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, ours.stop()) }()
+	defer func() { err = errors.Join(err, ours.Stop()) }()
 	engines := []engine{ours}
 	if o.qdrant != "" {
 		peer, err := openQdrant(o.qdrant, o.qdrantPID, c)

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/ambit-rag/ambit/bench/process"
 	"github.com/ambit-rag/ambit/bench/workload"
 	"github.com/ambit-rag/ambit/retrieval/analyze"
 )
@@ -50,7 +51,7 @@ func (p *pgvector) settings() (settings, variants []string) {
 
 func (p *pgvector) cpu() (sum time.Duration) {
 	for pid := range p.pids.Range {
-		sum += cpuOf(pid.(int))
+		sum += process.CPU(pid.(int))
 	}
 	return sum
 }

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
+	"github.com/ambit-rag/ambit/bench/process"
 	"github.com/ambit-rag/ambit/bench/workload"
 	"github.com/ambit-rag/ambit/retrieval/analyze"
 )
@@ -39,7 +40,7 @@ func openQdrant(address string, pid int, c corpus) (*qdrant, error) {
 }
 
 func (q *qdrant) name() string       { return "Qdrant" }
-func (q *qdrant) cpu() time.Duration { return cpuOf(q.pid) }
+func (q *qdrant) cpu() time.Duration { return process.CPU(q.pid) }
 
 func (q *qdrant) settings() (settings, variants []string) {
 	for _, ef := range []int{64, 128, 256, 512, 1024} {

@@ -1,4 +1,4 @@
-package main
+package process
 
 import (
 	"time"
@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// cpuOf reads another process's CPU clock, which unlike /proc counts in nanoseconds.
-func cpuOf(pid int) time.Duration {
+// CPU reads another process's CPU clock, which unlike /proc counts in nanoseconds.
+func CPU(pid int) time.Duration {
 	var now unix.Timespec
 	_ = unix.ClockGettime(int32(^pid<<3|2), &now)
 	return time.Duration(now.Nano())

@@ -1,13 +1,14 @@
 //go:build !linux
 
-package main
+package process
 
 import (
 	"log"
 	"time"
 )
 
-func cpuOf(int) time.Duration {
+// CPU needs Linux.
+func CPU(int) time.Duration {
 	log.Fatal("the benchmark reads other processes' CPU time, which it can do only on Linux")
 	return 0
 }
