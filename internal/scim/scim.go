@@ -62,7 +62,7 @@ func (h Handler) answer(r *http.Request) (object, error) {
 		return nil, err
 	}
 	q, err := parseQuery(r.URL.Query())
-	if err = cmp.Or(caller.Need(acl.ToolProvision), err); err != nil {
+	if err = cmp.Or(h.Services.Permit(caller, acl.ToolProvision), err); err != nil {
 		return nil, err
 	}
 	scheme := "http"

@@ -247,3 +247,10 @@ func TestTheProvidersKeyHasNoOtherRight(t *testing.T) {
 	p.key = ""
 	require.Equal(t, "401", p.send(http.StatusUnauthorized, "GET /Schemas", "").Get("status").Str)
 }
+
+func TestAProviderIsHeldToItsRate(t *testing.T) {
+	p := start(t)
+	p.Must("PUT"+acme+"/agents/idp", `{"tools": ["provision"], "calls_per_second": 0.001}`)
+	p.send(http.StatusOK, "GET /Users", "")
+	require.Contains(t, p.send(http.StatusTooManyRequests, "GET /Users", "").Get("detail").Str, "calls_per_second")
+}

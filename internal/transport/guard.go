@@ -76,7 +76,12 @@ func (s *Services) admit(ctx context.Context, m *method, request any) (_ context
 	case tenant != "" && tenant != caller.Tenant.ID:
 		return nil, fault.Denied("the caller belongs to tenant %q", caller.Tenant.ID)
 	}
-	return auth.With(ctx, caller), cmp.Or(s.limits.spend(caller), caller.Need(m.needs...))
+	return auth.With(ctx, caller), s.Permit(caller, m.needs...)
+}
+
+// Permit counts a call against the rate of the caller's key, and checks that it has one of the tools.
+func (s *Services) Permit(caller *auth.Caller, tools ...string) error {
+	return cmp.Or(s.limits.spend(caller), caller.Need(tools...))
 }
 
 // observe makes a call's error, or its panic, fit to be shown, and counts the call.
