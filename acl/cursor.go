@@ -34,14 +34,19 @@ func Key(segment string) string {
 // Join returns the path of a field.
 func Join(path, key string) string { return path + "/" + escaper.Replace(key) }
 
-// Field returns the cursor at an object's key, as the document spells it, or at an array's index.
+// Field returns the cursor at an object's key, as the document spells it, or at an array's index. An allow must spell
+// the key alike, and a deny only nearly so: either way, another spelling shows no more.
 func (c Cursor) Field(key string) Cursor {
 	if len(c.partway) == 0 {
 		return c
 	}
 	key = norm.NFC.String(key)
-	return c.step(false, func(literal string) bool {
-		return Key(literal) == key
+	folded := appendFolded(make([]byte, 0, 64), key)
+	return c.step(false, func(p partway) bool {
+		if p.rule.deny {
+			return p.rule.keys[p.next] == string(folded)
+		}
+		return p.rule.keys[p.next] == key
 	})
 }
 
@@ -53,13 +58,13 @@ func (c Cursor) Beneath(segments []string) Cursor {
 	return c
 }
 
-func (c Cursor) step(folder bool, matches func(literal string) bool) Cursor {
+func (c Cursor) step(folder bool, matches func(partway) bool) Cursor {
 	next := Cursor{covering: slices.Clip(c.covering)}
 	for _, p := range c.partway {
 		switch segment := p.rule.pattern[p.next]; {
 		case segment == anyRun:
 			next.reach(p.rule, p.next, folder)
-		case segment == anyOne || matches(segment):
+		case segment == anyOne || matches(p):
 			next.reach(p.rule, p.next+1, folder)
 		}
 	}

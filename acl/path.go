@@ -38,6 +38,9 @@ func CleanPath(path string) (string, error) {
 }
 
 func cleanSegments(path string) (string, error) {
+	if len(path) <= 4*MaxPathBytes { // the limit is on the one spelling, which may be shorter or longer
+		path = norm.NFC.String(path)
+	}
 	switch {
 	case len(path) > MaxPathBytes:
 		return "", fmt.Errorf("a path may have at most %d bytes", MaxPathBytes)
@@ -50,7 +53,7 @@ func cleanSegments(path string) (string, error) {
 	case path == Root:
 		return path, nil
 	}
-	path = strings.TrimSuffix(norm.NFC.String(path), "/")
+	path = strings.TrimSuffix(path, "/")
 	segments := Segments(path)
 	if len(segments) > MaxDepth {
 		return "", fmt.Errorf("a path may have at most %d segments", MaxDepth)

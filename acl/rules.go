@@ -33,6 +33,7 @@ type Rules struct {
 type rule struct {
 	text    string // such as "allow /faq/*"
 	pattern pattern
+	keys    []string // the field that each segment names, folded for a deny
 	deny    bool
 	shallow bool           // an allow ending in /*, which does not reach into deeper folders
 	beats   map[*rule]bool // for an allow, the denies that it is strictly narrower than
@@ -71,6 +72,13 @@ func parseRules(specs []*ambitv1.PathRule, writing bool) (*Rules, error) {
 			deny:    permission == Deny,
 			shallow: permission == Allow && strings.HasSuffix(path, "/"+anyOne),
 		}
+		for _, segment := range p {
+			key := Key(segment)
+			if rules[i].deny {
+				key = string(appendFolded(nil, key))
+			}
+			rules[i].keys = append(rules[i].keys, key)
+		}
 	}
 	return compile(rules), nil
 }
@@ -80,7 +88,9 @@ func compile(rules []*rule) *Rules {
 	r := &Rules{rules: rules}
 	hash := sha256.New()
 	for _, allow := range rules {
-		fmt.Fprintln(hash, allow.text)
+		if fmt.Fprintln(hash, allow.text); allow.deny {
+			fmt.Fprintln(hash, allow.keys) // stored views go by the id, so it must change with what a deny hides
+		}
 		r.root.reach(allow, 0, true)
 		allow.beats = map[*rule]bool{}
 		for _, deny := range rules {
@@ -157,7 +167,7 @@ func (r *Rules) Folder(path string) Cursor { return r.walk(path, true) }
 func (r *Rules) walk(path string, folder bool) Cursor {
 	cursor, segments := r.root, Segments(path)
 	for i, segment := range segments {
-		cursor = cursor.step(folder || i < len(segments)-1, func(literal string) bool { return literal == segment })
+		cursor = cursor.step(folder || i < len(segments)-1, func(p partway) bool { return p.rule.pattern[p.next] == segment })
 	}
 	return cursor
 }

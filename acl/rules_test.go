@@ -1,6 +1,8 @@
 package acl_test
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -53,13 +55,43 @@ func TestTheNarrowerRuleWinsAndOtherwiseDeny(t *testing.T) {
 	}
 }
 
+func TestADenyNamesAFieldLooselyAndAnAllowExactly(t *testing.T) {
+	for name, c := range map[string]struct{ same, other string }{
+		"Unit Cost": {"UNIT COST|unit_cost|unitCost|unit–cost| Unit\n Cost |Ｕｎｉｔ　ｃｏｓｔ|*Unit Cost:|Unit\u00ADCost", "Unit Costs|Cost|Unit Cost %"},
+		"成本（元）":     {"成 本(元)|＊成本（元）：|\uFEFF成本 (元)", "成本|成本价"},
+		"Coût":      {"COUT|cou\u0302t", "Cot"},
+		"Straße":    {"STRASSE|STRAẞE", "Strase"},
+		"fiyatı":    {"FIYATI|FİYATI", "fiyat"},
+		"_id":       {"_ID", "id"},
+		"1-11":      {"1_11|１－１１", "11-1|111"},
+		"a~1b":      {"A / B", "ab|a~1b"},
+	} {
+		deny, allow := agent(t, "allow /", "deny /t/"+name).Read.Document("/t"), agent(t, "allow /t/"+name).Read.Document("/t")
+		require.True(t, allow.Field(acl.Key(name)).Allowed(), name)
+		for key := range strings.SplitSeq(c.same, "|") {
+			require.False(t, deny.Field(key).Allowed() || allow.Field(key).Allowed(), key)
+		}
+		for key := range strings.SplitSeq(c.other, "|") {
+			require.True(t, deny.Field(key).Allowed(), key)
+		}
+	}
+}
+
+// Format 1 gave these rules this id, and stored under it views that show a field named COST.
+func TestViewsMadeForExactDeniesAreNotReused(t *testing.T) {
+	stored := sha256.Sum256([]byte("allow /\ndeny /t/*/Cost\n"))
+	require.NotEqual(t, hex.EncodeToString(stored[:12]), agent(t, "allow /", "deny /t/*/Cost").Read.ID())
+}
+
 func TestAPathHasOneSpelling(t *testing.T) {
 	for given, want := range map[string]string{"/": "/", "/a/": "/a", "/cafe\u0301": "/café", "/a%2Fb": "/a%2Fb", "/a b/..c": "/a b/..c"} {
 		got, err := acl.CleanPath(given)
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	}
-	for _, bad := range []string{"", "a", "//", "/a//b", "/a/../b", "/./a", "/a\x00", "/a\n", "/\xff", "/*", "/a/**", strings.Repeat("/a", 33)} {
+	for _, bad := range []string{"", "a", "//", "/a//b", "/a/../b", "/./a", "/a\x00", "/a\n", "/\xff", "/*", "/a/**", strings.Repeat("/a", 33),
+		"/" + strings.Repeat("\u0958", 300), // twice as long in NFC
+	} {
 		_, err := acl.CleanPath(bad)
 		require.Error(t, err, "%q", bad)
 	}
@@ -83,6 +115,30 @@ func FuzzACleanPathIsStableAndCanBeDenied(f *testing.F) {
 		require.Equal(t, clean, again)
 		require.True(t, agent(t, "allow "+path).Read.Document(clean).Whole())
 		require.True(t, agent(t, "allow /", "deny "+path).Read.Document(clean).Closed())
+	})
+}
+
+// Whatever the rules, a deny that is added shows nothing new, and the index's filter agrees with the gate's cursor.
+func FuzzRules(f *testing.F) {
+	f.Add("/a/**/b,/*/c/*,/a/x", "/a/c/b", "Unit Cost")
+	f.Add("/**/é/**/b,/", "/e\u0301/b", "ｂ")
+	f.Fuzz(func(t *testing.T, patterns, path, key string) {
+		var specs []*ambitv1.PathRule
+		for i, pattern := range strings.Split(patterns, ",") {
+			specs = append(specs, &ambitv1.PathRule{Path: pattern, Permission: []string{acl.Deny, acl.Allow}[i%2]})
+		}
+		rules, badRule := acl.ReadRules(specs)
+		path, badPath := acl.CleanPath(path)
+		if badRule != nil || badPath != nil || path == acl.Root {
+			return
+		}
+		at := rules.Document(path)
+		require.Equal(t, at.Allowed(), rules.Expr().Match(&filter.Labels{Values: acl.Describe(acl.Subject{Path: path})}))
+		shown := at.Field(key).Allowed()
+		require.False(t, at.Whole() && !shown || at.Closed() && shown)
+		fewer, err := acl.ReadRules(specs[1:])
+		require.NoError(t, err)
+		require.True(t, !shown || fewer.Document(path).Field(key).Allowed())
 	})
 }
 

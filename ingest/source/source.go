@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/ambit-rag/ambit/ingest/declare"
 	"github.com/ambit-rag/ambit/ingest/extract"
 	"github.com/ambit-rag/ambit/internal/filelimit"
@@ -153,7 +155,9 @@ type exclusions []string
 var systemFolders = []string{"lost+found", "$RECYCLE.BIN", "System Volume Information", "__MACOSX", "@eaDir", "#recycle"}
 
 func (e exclusions) match(name string) bool {
+	name = norm.NFC.String(name)
 	return slices.ContainsFunc(e, func(pattern string) bool {
+		pattern = norm.NFC.String(pattern)
 		whole, _ := path.Match(strings.Trim(pattern, "/"), name)
 		base, _ := path.Match(strings.TrimSuffix(pattern, "/"), path.Base(name))
 		return whole || base

@@ -164,7 +164,7 @@ func (s *site) item(ctx context.Context, page *url.URL) (Item, error) {
 // pagePath depends on the URL alone, so that a page keeps its path while its server fails.
 func pagePath(page *url.URL) string {
 	name := path.Clean("/" + page.Path)
-	if name == "/" || strings.HasSuffix(page.Path, "/") {
+	if _, last := path.Split(page.Path); last == "" || last == "." || last == ".." {
 		name = path.Join(name, "index.html")
 	}
 	extension := ".html"
