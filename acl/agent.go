@@ -38,12 +38,19 @@ var Tools = slices.Concat(readerTools, []string{
 	ToolSearchHistory, ToolCreate, ToolUpdate, ToolDelete, ToolIngest, ToolEvaluate, ToolAudit, ToolManage, ToolProvision,
 })
 
-// No preset deletes: that has to be asked for.
-var presets = map[string][]string{
-	"":           nil,
+// Presets are named sets of tools. None deletes: that has to be asked for.
+var Presets = map[string][]string{
 	"reader":     readerTools,
 	"editor":     slices.Concat(readerTools, []string{ToolCreate, ToolUpdate}),
 	"maintainer": slices.Concat(readerTools, []string{ToolCreate, ToolUpdate, ToolSearchHistory}),
+}
+
+// CheckTool fails unless there is a tool of that name.
+func CheckTool(name string) error {
+	if !slices.Contains(Tools, name) {
+		return fmt.Errorf("there is no tool %q: use %s", name, strings.Join(Tools, ", "))
+	}
+	return nil
 }
 
 // Agent is an agent's record, compiled. It is never changed once made.
@@ -61,12 +68,12 @@ var Admin = &Agent{
 
 // NewAgent checks and compiles a record.
 func NewAgent(record *ambitv1.Agent) (*Agent, error) {
-	if _, known := presets[record.GetPreset()]; !known {
+	if _, known := Presets[record.GetPreset()]; !known && record.GetPreset() != "" {
 		return nil, fmt.Errorf("there is no preset %q: use reader, editor or maintainer", record.GetPreset())
 	}
 	for _, tool := range record.GetTools() {
-		if !slices.Contains(Tools, tool) {
-			return nil, fmt.Errorf("there is no tool %q: use %s", tool, strings.Join(Tools, ", "))
+		if err := CheckTool(tool); err != nil {
+			return nil, err
 		}
 	}
 	if !(record.GetCallsPerSecond() >= 0) {
@@ -88,5 +95,5 @@ func (a *Agent) BuiltIn() bool { return strings.HasPrefix(a.GetId(), "(") }
 
 // Has reports whether the agent has a tool, by name or through its preset.
 func (a *Agent) Has(tool string) bool {
-	return slices.Contains(a.GetTools(), tool) || slices.Contains(presets[a.GetPreset()], tool)
+	return slices.Contains(a.GetTools(), tool) || slices.Contains(Presets[a.GetPreset()], tool)
 }

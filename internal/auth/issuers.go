@@ -75,7 +75,10 @@ func (privateOnly) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // Private reports whether nobody else can read or change what is exchanged with an http or https URL.
-func Private(u *url.URL) bool {
+func Private(u *url.URL) bool { return u.Scheme == "https" || Loopback(u) }
+
+// Loopback reports whether a URL names this machine.
+func Loopback(u *url.URL) bool {
 	address, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" || u.Hostname() == "localhost" || address.IsLoopback()
+	return u.Hostname() == "localhost" || address.IsLoopback()
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ambit-rag/ambit/internal/admin"
+	"github.com/ambit-rag/ambit/internal/auth"
 )
 
 const (
@@ -70,7 +71,7 @@ func postSign(address net.Addr, data string) (remove func()) {
 
 // localAdminKey returns the admin key of a server on this machine, or "". No other host is ever sent it unasked.
 func localAdminKey(server *url.URL) string {
-	if host := server.Hostname(); host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	if !auth.Loopback(server) {
 		return ""
 	}
 	posted, _ := readTrimmed(signpost(server.Port()))

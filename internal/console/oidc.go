@@ -16,6 +16,7 @@ import (
 	"github.com/ambit-rag/ambit/internal/auth"
 	"github.com/ambit-rag/ambit/internal/fault"
 	"github.com/ambit-rag/ambit/internal/state"
+	"github.com/ambit-rag/ambit/internal/transport"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
@@ -54,13 +55,9 @@ func (s *Service) provider(r *http.Request, tenantID string) (*provider, error) 
 	if err != nil {
 		return nil, err
 	}
-	scheme := "http://"
-	if overTLS(r) {
-		scheme = "https://"
-	}
 	return &provider{tenant: tenant, settings: settings, Config: oauth2.Config{
 		ClientID: settings.ClientId, ClientSecret: os.Getenv(settings.ClientSecretEnv), Endpoint: issuer.Endpoint(),
-		RedirectURL: scheme + r.Host + Route + "callback", Scopes: []string{oidc.ScopeOpenID, "profile", "email"},
+		RedirectURL: transport.Origin(r) + Route + "callback", Scopes: []string{oidc.ScopeOpenID, "profile", "email"},
 	}}, nil
 }
 

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/internal/auth"
 	"github.com/ambit-rag/ambit/internal/fault"
 	"github.com/ambit-rag/ambit/internal/state"
-	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
+	"github.com/ambit-rag/ambit/internal/transport"
 )
 
 const (
@@ -26,15 +25,10 @@ func cookie(r *http.Request, name string) string {
 	return ""
 }
 
-// overTLS takes a proxy's word, since a false one harms only the browser that it comes from.
-func overTLS(r *http.Request) bool {
-	return r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"
-}
-
 // setCookie removes the cookie if its life is negative.
 func setCookie(w http.ResponseWriter, r *http.Request, name, value string, life time.Duration, site http.SameSite) {
 	http.SetCookie(w, &http.Cookie{
-		Name: name, Value: value, Path: Route, MaxAge: int(life.Seconds()), HttpOnly: true, Secure: overTLS(r), SameSite: site,
+		Name: name, Value: value, Path: Route, MaxAge: int(life.Seconds()), HttpOnly: true, Secure: transport.OverTLS(r), SameSite: site,
 	})
 }
 
@@ -75,18 +69,14 @@ func (s *Service) signOut(w http.ResponseWriter, r *http.Request) error {
 
 // describeSession tells the pages who is signed in, and the names that their forms offer.
 func describeSession(w http.ResponseWriter, r *http.Request) error {
-	caller, presets := auth.From(r.Context()), map[string][]string{}
-	for _, preset := range []string{"reader", "editor", "maintainer"} {
-		agent := acl.Agent{Agent: &ambitv1.Agent{Preset: preset}}
-		presets[preset] = slices.DeleteFunc(slices.Clone(acl.Tools), func(tool string) bool { return !agent.Has(tool) })
-	}
+	caller := auth.From(r.Context())
 	var held []string
 	for _, role := range rolesOf(caller.Tenant, caller.BoundUser) {
 		held = append(held, role.name)
 	}
 	session := map[string]any{
 		"tenant": caller.Tenant.ID, "user": caller.BoundUser, "roles": held, "tools": caller.Agent.Tools,
-		"all_tools": acl.Tools, "presets": presets,
+		"all_tools": acl.Tools, "presets": acl.Presets,
 	}
 	caller.Tenant.Read(func(s *state.State, _ int64) {
 		session["tenant_name"] = cmp.Or(s.Settings().GetDisplayName(), caller.Tenant.ID)

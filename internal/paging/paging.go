@@ -17,20 +17,35 @@ type Request interface {
 	GetPageToken() string
 }
 
+// ErrToken refuses a token that cannot be read.
+var ErrToken = fault.Invalid("page_token is not one that this server gave")
+
+// From returns the token of the page that starts at a key.
+func From(key string) string { return base64.RawURLEncoding.EncodeToString([]byte(key)) }
+
+// Key returns the key in a token of From's. That of "" is "".
+func Key(token string) (string, error) {
+	key, err := base64.RawURLEncoding.DecodeString(token)
+	if err != nil {
+		return "", ErrToken
+	}
+	return string(key), nil
+}
+
 // Page returns the requested page and the token of the next, if there is one. from yields the items whose key is not
 // less than a start, in order of key. A token holds the key of an item that from has yielded.
 func Page[T any](request Request, from func(start string) iter.Seq2[string, T]) (page []T, next string, err error) {
-	start, err := base64.RawURLEncoding.DecodeString(request.GetPageToken())
+	start, err := Key(request.GetPageToken())
 	if err != nil {
-		return nil, "", fault.Invalid("page_token is not one that this server gave")
+		return nil, "", err
 	}
 	size := int(request.GetPageSize())
 	if size <= 0 || size > MaxSize {
 		size = MaxSize
 	}
-	for key, item := range from(string(start)) {
+	for key, item := range from(start) {
 		if len(page) == size {
-			return page, base64.RawURLEncoding.EncodeToString([]byte(key)), nil
+			return page, From(key), nil
 		}
 		page = append(page, item)
 	}

@@ -65,11 +65,7 @@ func (h Handler) answer(r *http.Request) (object, error) {
 	if err = cmp.Or(h.Services.Permit(caller, acl.ToolProvision), err); err != nil {
 		return nil, err
 	}
-	scheme := "http"
-	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
-		scheme = "https"
-	}
-	c := &call{Caller: caller, Request: r, base: scheme + "://" + r.Host + "/v1/tenants/" + caller.Tenant.ID + "/scim"}
+	c := &call{Caller: caller, Request: r, base: transport.Origin(r) + "/v1/tenants/" + caller.Tenant.ID + "/scim"}
 	endpoint, id, _ := strings.Cut(strings.TrimSuffix(r.PathValue("rest"), "/"), "/")
 	among := slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool { return endpoint != ".search" && endpoint != k.name+"s" })
 	describes := endpoint == "ServiceProviderConfig" || endpoint == "Schemas" || endpoint == "ResourceTypes"

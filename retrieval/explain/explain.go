@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/freshness"
@@ -47,8 +45,8 @@ func (s Service) Explain(ctx context.Context, request *ambitv1.ExplainRequest) (
 	if err != nil {
 		return nil, fault.Invalid("user: %v", err)
 	}
-	if !slices.Contains(acl.Tools, q.tool) {
-		return nil, fault.Invalid("there is no tool %q: use %s", q.tool, strings.Join(acl.Tools, ", "))
+	if err := acl.CheckTool(q.tool); err != nil {
+		return nil, fault.Invalid("%v", err)
 	}
 	var now, at int64
 	agent, known := acl.Admin, false

@@ -2,12 +2,10 @@ package tools
 
 import (
 	"context"
-	"encoding/base64"
 	"slices"
 	"strings"
 
 	"github.com/ambit-rag/ambit/acl"
-	"github.com/ambit-rag/ambit/internal/fault"
 	"github.com/ambit-rag/ambit/internal/paging"
 	"github.com/ambit-rag/ambit/internal/rawjson"
 	"github.com/ambit-rag/ambit/retrieval/gate"
@@ -22,18 +20,18 @@ const (
 // walk offers take the folder's documents from the page token on, until it declines one. The next page starts there.
 // A folder with nothing to offer does not exist, unless it is the root.
 func (q *reading) walk(ctx context.Context, token string, shallow bool, take func(*gate.Document) (bool, error)) error {
-	start, err := base64.RawURLEncoding.DecodeString(token)
+	start, err := paging.Key(token)
 	if err != nil {
-		return fault.Invalid("page_token is not one that this server gave")
+		return err
 	}
 	found := q.path == acl.Root || token != ""
-	for doc, err := range q.gate.Walk(ctx, q.path, string(start), shallow) {
+	for doc, err := range q.gate.Walk(ctx, q.path, start, shallow) {
 		if err != nil {
 			return err
 		}
 		found = true
 		if taken, err := take(doc); err != nil || !taken {
-			q.NextPageToken = base64.RawURLEncoding.EncodeToString([]byte(doc.Doc.Path))
+			q.NextPageToken = paging.From(doc.Doc.Path)
 			return err
 		}
 	}

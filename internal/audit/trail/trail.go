@@ -4,7 +4,6 @@ package trail
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/binary"
 	"math"
 	"time"
@@ -47,9 +46,9 @@ func (s Service) ListAudit(ctx context.Context, request *ambitv1.ListAuditReques
 	}
 	before := audit.Place{At: filter.until, Row: math.MinInt64}
 	if request.PageToken != "" {
-		token, badText := base64.RawURLEncoding.DecodeString(request.PageToken)
-		if _, err := binary.Decode(token, binary.BigEndian, &before); cmp.Or(badText, err) != nil {
-			return nil, fault.Invalid("page_token is not one that this server gave")
+		token, badText := paging.Key(request.PageToken)
+		if _, err := binary.Decode([]byte(token), binary.BigEndian, &before); cmp.Or(badText, err) != nil {
+			return nil, paging.ErrToken
 		}
 	}
 	size := min(cmp.Or(max(int(request.PageSize), 0), defaultPageSize), paging.MaxSize)
@@ -65,7 +64,7 @@ func (s Service) ListAudit(ctx context.Context, request *ambitv1.ListAuditReques
 		matches := view.trim(event) && filter.matches(event)
 		if visited++; visited > maxVisited || (matches && len(response.Events) == size) {
 			token, _ := binary.Append(nil, binary.BigEndian, before)
-			response.NextPageToken = base64.RawURLEncoding.EncodeToString(token)
+			response.NextPageToken = paging.From(string(token))
 			return false
 		}
 		if matches {
