@@ -37,20 +37,36 @@ func everyMethod() (all []protoreflect.MethodDescriptor) {
 	return all
 }
 
+// guarded is a server with the tenants ours and theirs, each with the user li.
+type guarded struct {
+	*servertest.Server
+	// theirs is a key that may do anything in the other tenant.
+	theirs string
+}
+
+func startGuarded(t *testing.T) guarded {
+	s := guarded{Server: servertest.Start(t, server.Options{})}
+	s.NewTenant("ours")
+	s.NewTenant("theirs")
+	s.theirs = s.keyWith("theirs", acl.Tools...)
+	return s
+}
+
+// keyWith gives a tenant's one agent these tools in place of its last, and returns a key of it that is fixed on li.
+func (s guarded) keyWith(tenant string, tools ...string) string {
+	agent := "/v1/tenants/" + tenant + "/agents/bot"
+	s.Must("PUT "+agent, `{"tools": `+quote(tools)+`, "path_rules": [{"path": "/", "permission": "allow"}]}`)
+	return s.Must("POST "+agent+"/keys", `{"user": "li"}`).Get("key").Str
+}
+
+func toolsBut(these ...string) []string {
+	return slices.DeleteFunc(slices.Clone(acl.Tools), func(tool string) bool { return slices.Contains(these, tool) })
+}
+
 // TestEveryCallIsGuarded tries each RPC, and its route, with no key, a wrong one, another tenant's, and one that has
 // every tool but those that the call needs.
 func TestEveryCallIsGuarded(t *testing.T) {
-	s := servertest.Start(t, server.Options{})
-	keyWith := func(tenant string, tools []string) string {
-		_, err := s.PutAgent(s.Admin, &ambitv1.PutAgentRequest{Tenant: tenant, Agent: &ambitv1.Agent{
-			Id: "bot", Tools: tools, OnBehalfOf: true, PathRules: []*ambitv1.PathRule{{Path: "/", Permission: "allow"}},
-		}})
-		require.NoError(t, err)
-		return s.Must("POST /v1/tenants/"+tenant+"/agents/bot/keys", `{}`).Get("key").Str
-	}
-	s.Must("POST /v1/tenants", `{"id": "ours"}`)
-	s.Must("POST /v1/tenants", `{"id": "theirs"}`)
-	theirs := keyWith("theirs", acl.Tools)
+	s := startGuarded(t)
 	routes, err := os.ReadFile("../../proto/http.yaml")
 	require.NoError(t, err)
 
@@ -66,10 +82,9 @@ func TestEveryCallIsGuarded(t *testing.T) {
 			want := map[string]codes.Code{"": codes.Unauthenticated, "not-a-key": codes.Unauthenticated}
 			// A call that names no tenant is about the key's own.
 			if tenant != nil || len(needs) == 0 {
-				want[theirs] = codes.PermissionDenied
+				want[s.theirs] = codes.PermissionDenied
 			}
-			others := slices.DeleteFunc(slices.Clone(acl.Tools), func(tool string) bool { return slices.Contains(needs, tool) })
-			want[keyWith("ours", others)] = codes.PermissionDenied
+			want[s.keyWith("ours", toolsBut(needs...)...)] = codes.PermissionDenied
 
 			route := regexp.MustCompile(`selector: ` + string(method.FullName()) + `,\s+(\w+): "(.*?)"`).FindStringSubmatch(string(routes))
 			require.True(t, route != nil || method.IsStreamingClient() || method.IsStreamingServer(), "it has no HTTP route")
@@ -89,5 +104,33 @@ func TestEveryCallIsGuarded(t *testing.T) {
 				}[code], got, "key %q: %s", key, answer.Raw)
 			}
 		})
+	}
+}
+
+// TestEveryOtherRouteIsGuarded does the same for the routes that are no RPC's.
+func TestEveryOtherRouteIsGuarded(t *testing.T) {
+	s := startGuarded(t)
+	const unknown, denied = http.StatusUnauthorized, http.StatusForbidden
+	for _, route := range []struct {
+		call, needs            string
+		keyless, theirs, lacks int
+	}{
+		{"GET /v1/tenants/ours/scim/Users", acl.ToolProvision, unknown, denied, denied},
+		{"POST /v1/tenants/ours/scim/Groups", acl.ToolProvision, unknown, denied, denied},
+		{"POST /dify/retrieval", acl.ToolSearch, denied, http.StatusNotFound, denied},
+		// No key opens these.
+		{"POST /v1/tenants/ours/sources/wiki/webhook", "", unknown, unknown, unknown},
+		{"GET /console/session", "", unknown, unknown, unknown},
+		{"GET /console/v1/tenants/ours/users", "", unknown, unknown, unknown},
+		{"GET /console/download/template/a.csv", "", unknown, unknown, unknown},
+		{"GET /console/download/suite/a.csv", "", unknown, unknown, unknown},
+		{"GET /console/download/run/a.html", "", unknown, unknown, unknown},
+	} {
+		for key, want := range map[string]int{
+			"": route.keyless, "not-a-key": route.keyless, s.theirs: route.theirs, s.keyWith("ours", toolsBut(route.needs)...): route.lacks,
+		} {
+			got, answer := s.Call(key, route.call, `{"knowledge_id": "ours", "query": "anything"}`)
+			require.Equal(t, want, got, "%s with key %q: %s", route.call, key, answer.Raw)
+		}
 	}
 }
