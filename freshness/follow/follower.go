@@ -7,7 +7,6 @@ package follow
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -19,7 +18,6 @@ import (
 	"github.com/ambit-rag/ambit/freshness"
 	"github.com/ambit-rag/ambit/ingest/indexer"
 	"github.com/ambit-rag/ambit/internal/catalog"
-	"github.com/ambit-rag/ambit/internal/metrics"
 	"github.com/ambit-rag/ambit/internal/state"
 	storev1 "github.com/ambit-rag/ambit/proto/ambit/store/v1"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -39,8 +37,10 @@ type Follower struct {
 	runners   map[*state.Tenant][]*runner // each slice is replaced, never changed
 }
 
+const syncKind = "sync"
+
 func (f *Follower) syncs(t *state.Tenant) catalog.Notes[storev1.Sync, *storev1.Sync] {
-	return catalog.Notes[storev1.Sync, *storev1.Sync]{Catalog: f.Store.Catalog, Tenant: t.UID, Kind: "sync"}
+	return catalog.Notes[storev1.Sync, *storev1.Sync]{Catalog: f.Store.Catalog, Tenant: t.UID, Kind: syncKind}
 }
 
 func (f *Follower) lags(t *state.Tenant) catalog.Notes[storev1.Lags, *storev1.Lags] {
@@ -58,34 +58,42 @@ func (f *Follower) runnersOf(t *state.Tenant) []*runner {
 // Tick takes in changes to the sources' records and other replicas' scans, and starts the scans that are due.
 func (f *Follower) Tick(ctx context.Context) (err error) {
 	f.mu.RLock()
-	known := slices.Collect(maps.Keys(f.runners))
+	gone := maps.Clone(f.runners)
 	f.mu.RUnlock()
-	tenants := f.Store.Tenants()
-	for _, t := range known {
-		if !slices.Contains(tenants, t) {
-			f.arrange(t, true)
-			metrics.SyncLag.DeleteLabelValues(t.ID)
+	var all []*runner
+	for _, t := range f.Store.Tenants() {
+		_, follows := gone[t]
+		if t.Read(func(s *state.State, _ int64) { follows = follows || s.Sources.Len() > 0 }); follows {
+			all = append(all, f.arrange(t, false)...)
+			delete(gone, t)
 		}
 	}
-	for _, t := range tenants {
-		runners, failure := f.current(ctx, t)
-		err = errors.Join(err, failure)
-		lag := 0.0
-		for _, r := range runners {
-			if r.due() {
-				r.wake()
+	for t := range gone {
+		f.arrange(t, true)
+	}
+	if slices.ContainsFunc(all, (*runner).uninformed) {
+		var syncs map[int64]map[string]*storev1.Sync
+		if syncs, err = catalog.EveryTenants[storev1.Sync](ctx, f.Store.Catalog, syncKind); err == nil {
+			for _, r := range all {
+				r.learn(syncs[r.tenant.UID][r.config.Id])
 			}
-			lag = max(lag, r.publish())
 		}
-		metrics.SyncLag.WithLabelValues(t.ID).Set(lag)
+	}
+	for _, r := range all {
+		if r.due() {
+			r.wake()
+		}
 	}
 	return err
 }
 
+// uninformed reports whether the catalog may know of a later scan.
+func (r *runner) uninformed() bool { return r.Store.Catalog.Shared() || r.sync.Load() == nil }
+
 // current returns a runner for each of the tenant's sources, which knows of the last scan by any replica.
 func (f *Follower) current(ctx context.Context, t *state.Tenant) ([]*runner, error) {
 	runners := f.arrange(t, false)
-	if !slices.ContainsFunc(runners, func(r *runner) bool { return f.Store.Catalog.Shared() || r.sync.Load() == nil }) {
+	if !slices.ContainsFunc(runners, (*runner).uninformed) {
 		return runners, nil
 	}
 	syncs, err := f.syncs(t).All(ctx)
@@ -122,8 +130,6 @@ func (f *Follower) arrange(t *state.Tenant, gone bool) (runners []*runner) {
 	for _, r := range old {
 		if !slices.Contains(runners, r) {
 			r.stop()
-			metrics.SourceLastSuccess.DeleteLabelValues(t.ID, r.config.Id)
-			metrics.SourceHeldDeletions.DeleteLabelValues(t.ID, r.config.Id)
 		}
 	}
 	f.mu.Lock()
@@ -131,7 +137,7 @@ func (f *Follower) arrange(t *state.Tenant, gone bool) (runners []*runner) {
 	if f.runners == nil {
 		f.runners = map[*state.Tenant][]*runner{}
 	}
-	if f.runners[t] = runners; gone {
+	if f.runners[t] = runners; len(runners) == 0 {
 		delete(f.runners, t)
 	}
 	return runners

@@ -89,13 +89,19 @@ func (r *runner) waited() (age *float64) {
 	return age
 }
 
-// publish sets the source's metrics. It returns how long a change has waited or, past the target, may have.
-func (r *runner) publish() (lag float64) {
-	sync := r.sync.Load()
-	metrics.SourceLastSuccess.WithLabelValues(r.tenant.ID, r.config.Id).Set(seconds(0, sync.GetGoodAt()))
-	metrics.SourceHeldDeletions.WithLabelValues(r.tenant.ID, r.config.Id).Set(float64(sync.GetLast().GetHeld()))
-	if since := goodOrFirst(sync); since != 0 && freshness.Past(r.target(nil), since, r.now()) {
-		lag = seconds(since, r.now())
+// Gauges gives the metrics of the sources. A tenant's lag is how long a change has waited or, past the target, may have.
+func (f *Follower) Gauges(set metrics.Setter) {
+	for _, t := range f.Store.Tenants() {
+		lag := 0.0
+		for _, r := range f.runnersOf(t) {
+			sync := r.sync.Load()
+			set(metrics.SourceLastSuccess, seconds(0, sync.GetGoodAt()), t.ID, r.config.Id)
+			set(metrics.SourceHeldDeletions, float64(sync.GetLast().GetHeld()), t.ID, r.config.Id)
+			if since := goodOrFirst(sync); since != 0 && freshness.Past(r.target(nil), since, r.now()) {
+				lag = max(lag, seconds(since, r.now()))
+			}
+			lag = *worse(&lag, r.waited())
+		}
+		set(metrics.SyncLag, lag, t.ID)
 	}
-	return *worse(&lag, r.waited())
 }

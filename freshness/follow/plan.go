@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -62,10 +63,10 @@ type plan struct {
 	reconcile bool
 }
 
-// compare reads nothing but the tree.
-func (s *scan) compare(tree state.Tree) plan {
+// compare holds the listing against the nodes that it should account for. It reads nothing but the tree.
+func (s *scan) compare(tree state.Tree, nodes iter.Seq2[string, *storev1.Node]) plan {
 	p, mount := plan{gone: map[string]*storev1.Document{}}, s.config.Mount
-	for name, node := range tree.Beneath(mount, "") {
+	for name, node := range nodes {
 		if node.Folder != nil && s.folders[name] == nil {
 			s.lapsed = append(s.lapsed, name)
 		}

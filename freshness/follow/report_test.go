@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
@@ -41,13 +41,11 @@ func TestLagIsHeldAgainstItsTarget(t *testing.T) {
 	require.True(t, w.report().Get("directory.past_target").Bool())
 	w.Must("PUT "+tenant+"/users/wang", `{"groups": ["sales"], "regions": ["south"]}`)
 	require.False(t, w.report().Get("directory.past_target").Bool())
-	require.NoError(t, w.Sources.Tick(t.Context()))
-	require.EqualValues(t, 2*day.Seconds(), testutil.ToFloat64(metrics.SyncLag.WithLabelValues("acme")))
-	require.EqualValues(t, good, testutil.ToFloat64(metrics.SourceLastSuccess.WithLabelValues("acme", "wiki")))
+	require.EqualValues(t, 2*day.Seconds(), w.gauge(metrics.SyncLag))
+	require.EqualValues(t, good, w.gauge(metrics.SourceLastSuccess))
 	w.remove("a.md")
 	w.syncs("held held=1")
-	require.NoError(t, w.Sources.Tick(t.Context()))
-	require.EqualValues(t, 1, testutil.ToFloat64(metrics.SourceHeldDeletions.WithLabelValues("acme", "wiki")))
+	require.EqualValues(t, 1, w.gauge(metrics.SourceHeldDeletions))
 	require.Equal(t, "[1,1]", w.report().Get("[sources.0.held_deletions,classes.0.held_deletions]").Raw)
 }
 
@@ -98,4 +96,16 @@ func TestLiveFactsAreLeftToATool(t *testing.T) {
 	} {
 		require.Equal(t, want, w.search("li", query).Get("hints.#.tool").Raw, query)
 	}
+}
+
+// gauge returns the one series of a gauge of the sources.
+func (w *world) gauge(wanted *prometheus.Desc) float64 {
+	var values []float64
+	w.Sources.Gauges(func(gauge *prometheus.Desc, value float64, labels ...string) {
+		if gauge == wanted && labels[0] == "acme" {
+			values = append(values, value)
+		}
+	})
+	require.Len(w.t, values, 1)
+	return values[0]
 }

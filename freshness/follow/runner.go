@@ -47,6 +47,9 @@ type runner struct {
 	// noticed is when the first event or webhook since the last listing came, or 0. stirred is when the last did, by the
 	// real clock.
 	noticed, stirred atomic.Int64
+	// touched holds the paths in the source that those told of, or "" if that may be any.
+	touching sync.Mutex
+	touched  map[string]bool
 	// fresh is set until the first scan of a new or changed record, or of a folder, which is watched from then on.
 	fresh    atomic.Bool
 	busy     atomic.Bool
@@ -57,6 +60,8 @@ type runner struct {
 	// These belong to the goroutine.
 	source     source.Source
 	statements map[string]*statement
+	// plain is set while no file waits on another, so that each can be taken in by itself.
+	plain bool
 
 	measuring sync.Mutex
 	waiting   map[*scan]int64 // the oldest change of each scan that is not yet searchable
@@ -71,7 +76,7 @@ type request struct {
 func (f *Follower) start(t *state.Tenant, config *ambitv1.Source, before *runner) *runner {
 	r := &runner{
 		Follower: f, tenant: t, config: config, done: make(chan struct{}), woken: make(chan struct{}, 1),
-		requests: make(chan *request), waiting: map[*scan]int64{},
+		requests: make(chan *request), waiting: map[*scan]int64{}, touched: map[string]bool{},
 	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.fresh.Store(before != nil || config.GetFolder() != nil)
@@ -107,9 +112,12 @@ func (r *runner) target(class *ambitv1.DocumentClass) time.Duration {
 }
 
 func (r *runner) due() bool {
+	return r.sync.Load() != nil && !r.busy.Load() && (r.noticed.Load() != 0 || r.scheduled())
+}
+
+func (r *runner) scheduled() bool {
 	sync, schedule := r.sync.Load(), r.schedule.Load()
-	return sync != nil && !r.busy.Load() && (r.noticed.Load() != 0 || (r.fresh.Load() && !schedule.IsManual()) ||
-		schedule.Due(sync.TriedAt, sync.Last.GetOutcome() == failed, r.now()))
+	return (r.fresh.Load() && !schedule.IsManual()) || schedule.Due(sync.TriedAt, sync.Last.GetOutcome() == failed, r.now())
 }
 
 func (r *runner) wake() {
@@ -119,8 +127,14 @@ func (r *runner) wake() {
 	}
 }
 
-// notice brings the next scan forward.
-func (r *runner) notice() {
+// notice brings the next scan forward, for a change at or beneath a path in the source.
+func (r *runner) notice(path string) {
+	r.touching.Lock()
+	defer r.touching.Unlock()
+	if len(r.touched) >= maxTouched {
+		path = ""
+	}
+	r.touched[path] = true
 	r.noticed.CompareAndSwap(0, r.now())
 	r.stirred.Store(time.Now().UnixNano())
 	r.wake()
@@ -194,16 +208,19 @@ func (r *runner) leased(asked *request) *scan {
 		if r.learn(note); asked == nil && !r.due() {
 			return nil
 		}
-		return r.scan(note, asked != nil && asked.approve)
+		return r.scan(note, asked)
 	}
 }
 
 // scan runs a scan and notes how it went.
-func (r *runner) scan(before *storev1.Sync, approve bool) *scan {
+func (r *runner) scan(before *storev1.Sync, asked *request) *scan {
 	r.busy.Store(true)
 	defer r.busy.Store(false)
+	s, begun := newScan(r, before.GetGoodAt(), asked != nil && asked.approve), time.Now()
+	if asked != nil || r.scheduled() || !r.plain || before.GetLast().GetOutcome() != ok || s.part[""] {
+		s.part = nil
+	}
 	r.fresh.Store(false)
-	s, begun := newScan(r, before.GetGoodAt(), approve), time.Now()
 	defer r.work.Go(s.measure)
 	err := func() (err error) {
 		defer func() {
@@ -217,6 +234,9 @@ func (r *runner) scan(before *storev1.Sync, approve bool) *scan {
 		}
 		return s.run()
 	}()
+	if s.part != nil && err == nil {
+		return s // it tells nothing of the rest, so the schedule and the notices go by the last whole scan
+	}
 	s.result.Seconds = time.Since(begun).Seconds()
 	note := &storev1.Sync{FirstAt: cmp.Or(before.GetFirstAt(), s.at), TriedAt: s.at, GoodAt: s.at, Last: s.result}
 	if r.ctx.Err() != nil || errors.Is(err, errReplaced) {

@@ -31,6 +31,8 @@ type scan struct {
 	// at is when it began, and good when the last good one did. hinted is when an event asked for it, or 0.
 	at, good, hinted int64
 	zone             *time.Location
+	// part, if set, holds the paths in the source to which the scan keeps.
+	part map[string]bool
 	// salt stands for the settings by which files are read.
 	salt []byte
 
@@ -68,10 +70,13 @@ func actorOf(config *ambitv1.Source) state.Actor {
 
 func newScan(r *runner, good int64, approve bool) *scan {
 	s := &scan{
-		runner: r, approve: approve, at: r.now(), good: good, hinted: r.noticed.Swap(0),
+		runner: r, approve: approve, at: r.now(), good: good,
 		origin:      ingest.Origin{Actor: actorOf(r.config), Rules: acl.AllPaths, Source: r.config.Id, Class: r.config.Class},
 		measurement: measurement{measured: make(chan struct{})},
 	}
+	r.touching.Lock()
+	s.hinted, s.part, r.touched = r.noticed.Swap(0), r.touched, map[string]bool{}
+	r.touching.Unlock()
 	r.tenant.Read(func(st *state.State, _ int64) { s.zone, s.salt = st.Zone, saltOf(st, r.config) })
 	s.result = &ambitv1.Scan{Outcome: ok, StartedAt: freshness.Format(s.at, s.zone)}
 	return s
@@ -81,18 +86,24 @@ func newScan(r *runner, good int64, approve bool) *scan {
 var errAgain = errors.New("list again")
 
 func (s *scan) run() error {
-	err := s.pass()
-	for errors.Is(err, errAgain) {
-		s.approve, s.result.Unchanged = false, -(s.result.Added + s.result.Updated + s.result.Moved)
+	if s.part != nil && s.glance() {
+		return nil
+	}
+	s.part, s.plain = nil, false
+	err := errAgain
+	for ; errors.Is(err, errAgain); s.approve = false {
+		s.result.Unchanged = -(s.result.Added + s.result.Updated + s.result.Moved)
 		err = s.pass()
 	}
 	if s.result.Unchanged = max(0, s.result.Unchanged); err != nil {
 		return err
 	}
+	s.plain = len(s.strays) == 0
 	s.tenant.Read(func(st *state.State, _ int64) {
 		for path, node := range st.Beneath(s.config.Mount, "") {
 			if node.Document != nil {
 				s.report(path, ingest.Problem(st.Doc(path)))
+				s.plain = s.plain && node.Document.Hint != nil
 			}
 		}
 	})
@@ -100,9 +111,13 @@ func (s *scan) run() error {
 	return nil
 }
 
-func (s *scan) pass() error {
+func (s *scan) reset() {
 	s.folders, s.frozen, s.shifting = map[string]*ambitv1.Access{}, map[string]bool{}, map[string]bool{}
 	s.strays, s.lapsed, s.result.Outcome, s.result.Held, s.result.HeldPaths = nil, nil, ok, 0, nil
+}
+
+func (s *scan) pass() error {
+	s.reset()
 	begun := s.now()
 	statements, err := s.list()
 	if err != nil {
@@ -112,7 +127,7 @@ func (s *scan) pass() error {
 		return err
 	}
 	var p plan
-	s.tenant.Read(func(st *state.State, _ int64) { p = s.compare(st.Tree) })
+	s.tenant.Read(func(st *state.State, _ int64) { p = s.compare(st.Tree, st.Beneath(s.config.Mount, "")) })
 	s.findMoves(&p)
 	return s.carryOut(p, begun)
 }
@@ -144,11 +159,13 @@ func (s *scan) lacksAny(statements map[string]*source.Item) bool {
 
 var errTwins = errors.New("the source has it twice, under one name or two that differ only in Unicode form: keep one")
 
+func (s *scan) prefix() string { return strings.TrimSuffix(s.config.Mount, "/") + "/" }
+
 // sort gives each item its path in the tenant.
 func (s *scan) sort(items []source.Item) (statements map[string]*source.Item) {
 	s.files, statements = make(map[string]*file, len(items)), map[string]*source.Item{}
 	s.result.Skipped, s.result.Failed, s.result.Failures = 0, 0, nil
-	prefix := strings.TrimSuffix(s.config.Mount, "/") + "/"
+	prefix := s.prefix()
 	for i := range items {
 		item := &items[i]
 		declares := item.Declares()

@@ -165,7 +165,7 @@ func (s Service) SyncSource(ctx context.Context, request *ambitv1.SyncSourceRequ
 		return nil, err
 	}
 	if !request.Wait {
-		r.notice()
+		r.notice("")
 		return &ambitv1.Scan{Outcome: started}, nil
 	}
 	return r.await(ctx, false)

@@ -108,7 +108,11 @@ func (s *scan) applySheet(sheet string, rows []*declare.Row) {
 					folded[strings.ToLower(name)] = append(folded[strings.ToLower(name)], f)
 				}
 			}
-			files = folded[strings.ToLower(row.Path)]
+			if files = folded[strings.ToLower(row.Path)]; s.part != nil {
+				// Only the whole listing tells whether another file has this very name.
+				s.plain = s.plain && len(files) == 0
+				continue
+			}
 		}
 		for _, f := range files {
 			fields := row.Fields

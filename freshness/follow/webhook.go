@@ -24,7 +24,7 @@ func (f *Follower) Webhook(w http.ResponseWriter, request *http.Request) {
 	if t, err := f.Store.Tenant(request.Context(), request.PathValue("tenant")); err == nil {
 		for _, r := range f.arrange(t, false) {
 			if r.config.Id == request.PathValue("id") && proves(request, r.config.WebhookSecret) {
-				r.notice()
+				r.notice("")
 				w.WriteHeader(http.StatusAccepted)
 				return
 			}

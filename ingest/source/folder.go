@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -28,18 +29,27 @@ func openFolder(config *ambitv1.FolderSource, skip exclusions, options Options) 
 		return nil, fmt.Errorf("root must be an absolute path on the server, unlike %q", config.GetRoot())
 	}
 	data, _ := os.Stat(options.Data) // nil if there is none
-	return &folder{name: config.Root, skip: skip, data: data, watcher: &watcher{changed: options.Changed}}, nil
+	return &folder{name: config.Root, skip: skip, data: data, watcher: &watcher{root: config.Root, changed: options.Changed}}, nil
 }
 
 func (f *folder) Close() error { return f.watcher.close() }
 
-func (f *folder) List(ctx context.Context) (items []Item, err error) {
+func (f *folder) List(ctx context.Context) ([]Item, error) {
+	f.watcher.renew()
+	return f.list(ctx, nil)
+}
+
+// list returns what is wanted, or with nil everything.
+func (f *folder) list(ctx context.Context, wanted func(string) bool) (items []Item, err error) {
+	if wanted != nil && (f.watcher.partial || f.watcher.stale.Load()) {
+		return nil, errors.New("not every folder is watched")
+	}
 	root, err := os.OpenRoot(f.name)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	if err := f.walk(ctx, root, "", &items); err != nil {
+	if err := f.walk(ctx, root, "", wanted, &items); err != nil {
 		return nil, err
 	}
 	// A file that is written twice within one tick of its file system's clock keeps its stamp. So nothing is read until
@@ -58,12 +68,12 @@ func (f *folder) List(ctx context.Context) (items []Item, err error) {
 	return items, ctx.Err()
 }
 
-func (f *folder) walk(ctx context.Context, dir *os.Root, prefix string, items *[]Item) error {
+func (f *folder) walk(ctx context.Context, dir *os.Root, prefix string, wanted func(string) bool, items *[]Item) error {
 	if info, err := dir.Stat("."); err == nil && os.SameFile(info, f.data) {
 		return nil
 	}
 	f.watcher.add(filepath.Join(f.name, prefix), len(*items))
-	entries, err := fs.ReadDir(dir.FS(), ".")
+	entries, err := namesIn(dir)
 	if err != nil {
 		return unlistable(prefix, err)
 	}
@@ -71,27 +81,40 @@ func (f *folder) walk(ctx context.Context, dir *os.Root, prefix string, items *[
 		return errTooMany
 	}
 	for _, entry := range entries {
-		name := path.Join(prefix, entry.Name())
-		switch {
+		name := path.Join(prefix, entry)
+		if wanted != nil && !wanted(name) && !declares(name) {
+			continue
+		}
+		switch info, err := dir.Lstat(entry); {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case !entry.IsDir():
-			info, err := entry.Info()
-			if err != nil {
-				return unlistable(prefix, err)
-			}
+		case errors.Is(err, fs.ErrNotExist): // it has just gone
+		case err != nil:
+			return unlistable(prefix, err)
+		case !info.IsDir():
 			*items = append(*items, f.item(name, info))
 		case !f.skip.folder(name):
-			sub, err := dir.OpenRoot(entry.Name())
+			sub, err := dir.OpenRoot(entry)
 			if err != nil {
 				return unlistable(name, err)
 			}
-			if err := errors.Join(f.walk(ctx, sub, name, items), sub.Close()); err != nil {
+			if err := errors.Join(f.walk(ctx, sub, name, wanted, items), sub.Close()); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func namesIn(dir *os.Root) ([]string, error) {
+	file, err := dir.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	names, err := file.Readdirnames(0)
+	slices.Sort(names)
+	return names, err
 }
 
 func unlistable(name string, err error) error {

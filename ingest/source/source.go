@@ -97,8 +97,9 @@ type Options struct {
 	Data string
 	// Scratch is a folder that the source may make and fill. Close removes it.
 	Scratch string
-	// Changed, if set, is called when a source that can tell has changed since a List.
-	Changed func()
+	// Changed, if set, is called when a source that can tell has changed since a List, with the path at or beneath
+	// which it did, or "" if that is not known.
+	Changed func(path string)
 }
 
 // Open checks a source's record, and touches nothing until List. No error repeats a secret.
@@ -142,7 +143,17 @@ type filtered struct {
 }
 
 func (f filtered) List(ctx context.Context) ([]Item, error) {
-	items, err := f.Source.List(ctx)
+	return f.sift(f.Source.List(ctx))
+}
+
+// ListPart lists the part of a source that tells of its changes: the files that are wanted, in folders that are, and
+// those folders' access files and sheets. It fails if it may not have told of every change.
+func ListPart(ctx context.Context, s Source, wanted func(path string) bool) ([]Item, error) {
+	f := s.(filtered)
+	return f.sift(f.Source.(*folder).list(ctx, wanted))
+}
+
+func (f filtered) sift(items []Item, err error) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,10 @@ package source
 
 import (
 	"log/slog"
+	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fsnotify/fsnotify"
 
@@ -12,9 +14,23 @@ import (
 
 // watcher tells of file events. They only bring a scan forward, so one that is lost costs time and nothing else.
 type watcher struct {
-	changed func()
+	root    string
+	changed func(path string)
 	events  *fsnotify.Watcher
+	folders sync.Map
 	warn    sync.Once
+	// partial is set if a folder is not watched. stale is set once one has moved: its events would bear its old name.
+	partial bool
+	stale   atomic.Bool
+}
+
+// renew starts over if a folder has moved. Every folder must then be added again.
+func (w *watcher) renew() {
+	if w.partial = false; w.stale.Swap(false) {
+		_ = w.close()
+		w.events = nil
+		w.folders.Clear()
+	}
 }
 
 // add watches a folder, after as many files as are given.
@@ -22,6 +38,7 @@ func (w *watcher) add(dir string, files int) {
 	// Elsewhere each watched file takes a descriptor.
 	const most = 2000
 	if w.changed == nil || (runtime.GOOS != "linux" && runtime.GOOS != "windows" && files > most) {
+		w.partial = true
 		return
 	}
 	var err error
@@ -31,9 +48,11 @@ func (w *watcher) add(dir string, files int) {
 		}
 	}
 	if err == nil {
+		w.folders.Store(dir, true)
 		err = w.events.Add(dir)
 	}
 	if err != nil {
+		w.partial = true
 		w.warn.Do(func() { slog.Warn("changes in a folder will wait for its schedule", "folder", dir, "error", err) })
 	}
 }
@@ -48,9 +67,19 @@ func (w *watcher) listen(events *fsnotify.Watcher) {
 				continue
 			}
 		case _, open = <-events.Errors: // events have been lost
+			if open {
+				w.stale.Store(true)
+			}
+		}
+		if _, isFolder := w.folders.Load(event.Name); isFolder && event.Has(fsnotify.Rename) {
+			w.stale.Store(true)
+		}
+		name, err := filepath.Rel(w.root, event.Name)
+		if err != nil || name == "." {
+			name = ""
 		}
 		if open {
-			w.changed()
+			w.changed(filepath.ToSlash(name))
 		}
 	}
 }
