@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/ambit-rag/ambit/acl"
+	"github.com/ambit-rag/ambit/acl/filter"
 	"github.com/ambit-rag/ambit/eval/suite"
 	"github.com/ambit-rag/ambit/internal/fault"
 	"github.com/ambit-rag/ambit/internal/state"
@@ -23,6 +25,9 @@ type generator struct {
 	*world
 	agents []*acl.Agent
 	limit  int
+	// at is when it began.
+	at      int64
+	circles map[string]circle
 }
 
 // GenerateSuite writes as many traps of each kind, from as many documents, as it can.
@@ -31,7 +36,7 @@ func (s *Service) GenerateSuite(ctx context.Context, request *ambitv1.GenerateSu
 	if err != nil {
 		return nil, err
 	}
-	g := &generator{limit: cmp.Or(int(request.Limit), defaultLimit)}
+	g := &generator{limit: cmp.Or(int(request.Limit), defaultLimit), circles: map[string]circle{}}
 	if g.limit < 0 || g.limit > suite.MaxCases {
 		return nil, fault.Invalid("limit must be from 1 to %d", suite.MaxCases)
 	}
@@ -42,12 +47,11 @@ func (s *Service) GenerateSuite(ctx context.Context, request *ambitv1.GenerateSu
 	if err := g.chooseAgents(request.Agent); err != nil {
 		return nil, err
 	}
-	// A fixed shuffle spreads a short suite over the whole tenant.
-	paths := g.beneath(acl.Root, -1)
-	slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(xxhash.Sum64String(a), xxhash.Sum64String(b)) })
+	docs := g.shuffled()
+	g.at = g.now()
 	var kinds [][]*ambitv1.TrapCase
 	for _, write := range []writer{g.replaced, g.ended, g.scheduled, g.restricted, g.hiddenFields} {
-		cases, err := g.collect(ctx, paths, write)
+		cases, err := g.collect(ctx, docs, write)
 		if err != nil {
 			return nil, err
 		}
@@ -93,20 +97,37 @@ func privileges(agent *acl.Agent) (n int) {
 	return n
 }
 
-// writer returns a document's traps of one kind, the best first.
+// shuffled returns the documents within bounds in a fixed order that spreads a short suite over the whole tenant.
+func (g *generator) shuffled() (docs []*state.Doc) {
+	type drawn struct {
+		lot uint64
+		doc *state.Doc
+	}
+	var all []drawn
+	for path, doc := range g.caller.Tenant.List(g.caller.Agent.Read, acl.Root) {
+		if !state.Structured(doc.Document) || g.reaches(doc) {
+			all = append(all, drawn{xxhash.Sum64String(path), doc})
+		}
+	}
+	slices.SortFunc(all, func(a, b drawn) int { return cmp.Compare(a.lot, b.lot) })
+	for _, d := range all {
+		docs = append(docs, d.doc)
+	}
+	return docs
+}
+
+// writer returns a document's traps of one kind, the best first. The document may lack parts for its past versions.
 type writer func(context.Context, *state.Doc) ([]*ambitv1.TrapCase, error)
 
-func (g *generator) collect(ctx context.Context, paths []string, write writer) ([]*ambitv1.TrapCase, error) {
+func (g *generator) collect(ctx context.Context, docs []*state.Doc, write writer) ([]*ambitv1.TrapCase, error) {
 	var byDocument [][]*ambitv1.TrapCase
-	for _, path := range paths {
-		if doc := g.holder(path); doc != nil && len(byDocument) < g.limit {
-			cases, err := write(ctx, doc)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return nil, err
-			}
-			if len(cases) > 0 {
-				byDocument = append(byDocument, cases)
-			}
+	for i := 0; i < len(docs) && len(byDocument) < g.limit; i++ {
+		cases, err := write(ctx, docs[i])
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if len(cases) > 0 {
+			byDocument = append(byDocument, cases)
 		}
 	}
 	return interleave(byDocument, g.limit), nil
@@ -157,12 +178,30 @@ func (g *generator) agentFor(part *state.Part) *acl.Agent {
 	return nil
 }
 
-// insider returns the first user who may read a part, or nil.
-func (g *generator) insider(part *state.Part) *acl.Principal {
-	for person := range g.people().readers(part) {
-		return person
+// circle is who stands on either side of some rights.
+type circle struct {
+	// insider is the first user who may read, or nil.
+	insider   *acl.Principal
+	outsiders func() map[string]string
+}
+
+// circleOf works out a part's circle once for all that have its rights.
+func (g *generator) circleOf(part *state.Part) circle {
+	var rights []byte
+	for _, label := range part.Labels.Values {
+		if label.Field == filter.Denied || label.Field >= filter.Readers {
+			rights = append(append(append(rights, byte(label.Field)), label.Value...), 0xFF)
+		}
 	}
-	return nil
+	c, known := g.circles[string(rights)]
+	if !known {
+		for c.insider = range g.people().readers(part) {
+			break
+		}
+		c.outsiders = sync.OnceValue(func() map[string]string { return g.outsiders(part, c.insider) })
+		g.circles[string(rights)] = c
+	}
+	return c
 }
 
 // quote is a sentence of a document, and the reference to it.

@@ -25,10 +25,10 @@ const (
 
 // inForce returns the main part of the version in force, with a user who may read it, or nil for both.
 func (g *generator) inForce(doc *state.Doc) (*state.Part, *acl.Principal) {
-	current := doc.Current(g.now())
+	current := doc.Current(g.at)
 	for _, part := range doc.Parts() {
 		if part.Version == current && part.Section == 0 && part.View == nil {
-			if insider := g.insider(part); insider != nil {
+			if insider := g.circleOf(part).insider; insider != nil {
 				return part, insider
 			}
 		}
@@ -48,7 +48,7 @@ func (g *generator) restricted(ctx context.Context, doc *state.Doc) (cases []*am
 		})
 	}
 	if agent := g.agentFor(part); agent != nil {
-		outsiders := g.outsiders(part, insider)
+		outsiders := g.circleOf(part).outsiders()
 		for _, barrier := range slices.Sorted(maps.Keys(outsiders)) {
 			add(agent, outsiders[barrier], fmt.Sprintf("hidden from %s by its %s", outsiders[barrier], barrierNames[barrier]))
 		}
@@ -111,7 +111,7 @@ func shared(a, b []string) (n int) {
 
 // hiddenFields asks each agent whose rules reach into a document about the records that have a field hidden from it.
 func (g *generator) hiddenFields(ctx context.Context, doc *state.Doc) ([]*ambitv1.TrapCase, error) {
-	if !doc.Current(g.now()).GetStructured() {
+	if !doc.Current(g.at).GetStructured() {
 		return nil, nil
 	}
 	part, insider := g.inForce(doc)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ambit-rag/ambit/eval/suite"
+	"github.com/ambit-rag/ambit/freshness"
 	"github.com/ambit-rag/ambit/internal/state"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
@@ -15,20 +16,17 @@ const questionsPerVersion = 10
 
 // replaced asks about what each past version said and the current one does not.
 func (g *generator) replaced(ctx context.Context, doc *state.Doc) ([]*ambitv1.TrapCase, error) {
-	now := g.now()
-	return g.outOfForce(ctx, doc, "has been replaced", func(part *state.Part) bool { return part.Labels.Until <= now && doc.Current(now) != nil })
+	return g.outOfForce(ctx, doc, "has been replaced", func(w freshness.Window) bool { return w.Until <= g.at && doc.Current(g.at) != nil })
 }
 
 // ended asks about documents that were repealed, have expired or were superseded.
 func (g *generator) ended(ctx context.Context, doc *state.Doc) ([]*ambitv1.TrapCase, error) {
-	now := g.now()
-	return g.outOfForce(ctx, doc, "has ended", func(part *state.Part) bool { return part.Labels.Until <= now && doc.Current(now) == nil })
+	return g.outOfForce(ctx, doc, "has ended", func(w freshness.Window) bool { return w.Until <= g.at && doc.Current(g.at) == nil })
 }
 
 // scheduled asks about versions that have yet to start. Its cases are dated, so that they outlive that start.
 func (g *generator) scheduled(ctx context.Context, doc *state.Doc) ([]*ambitv1.TrapCase, error) {
-	now := g.now()
-	cases, err := g.outOfForce(ctx, doc, "is not served early", func(part *state.Part) bool { return now < part.Labels.From })
+	cases, err := g.outOfForce(ctx, doc, "is not served early", func(w freshness.Window) bool { return g.at < w.From })
 	for _, c := range cases {
 		for _, v := range doc.Versions {
 			if g.versionName(v) == c.MustNot[0].Version {
@@ -39,13 +37,22 @@ func (g *generator) scheduled(ctx context.Context, doc *state.Doc) ([]*ambitv1.T
 	return cases, err
 }
 
-func (g *generator) outOfForce(ctx context.Context, doc *state.Doc, fate string, chosen func(*state.Part) bool) ([]*ambitv1.TrapCase, error) {
+func (g *generator) outOfForce(ctx context.Context, doc *state.Doc, fate string, when func(freshness.Window) bool) ([]*ambitv1.TrapCase, error) {
+	if !slices.ContainsFunc(doc.Windows, when) {
+		return nil, nil
+	}
+	if doc = g.holder(doc.Path); doc == nil {
+		return nil, nil
+	}
+	chosen := func(part *state.Part) bool {
+		return when(freshness.Window{From: part.Labels.From, Until: part.Labels.Until})
+	}
 	parts := slices.DeleteFunc((&target{}).parts(g.world, doc), func(part *state.Part) bool { return part.Section > 0 })
 	if !slices.ContainsFunc(parts, chosen) {
 		return nil, nil
 	}
 	var must []*ambitv1.TrapTarget
-	current, standing := doc.Current(g.now()), map[string]bool{}
+	current, standing := doc.Current(g.at), map[string]bool{}
 	if i := slices.IndexFunc(parts, func(part *state.Part) bool { return part.Version == current }); i >= 0 {
 		quotes, err := g.quotes(ctx, parts[i])
 		if err != nil {
@@ -59,7 +66,7 @@ func (g *generator) outOfForce(ctx context.Context, doc *state.Doc, fate string,
 	}
 	var byVersion [][]*ambitv1.TrapCase
 	for _, part := range parts {
-		agent, user, version := g.agentFor(part), g.insider(part), g.versionName(part.Version)
+		agent, user, version := g.agentFor(part), g.circleOf(part).insider, g.versionName(part.Version)
 		if !chosen(part) || agent == nil || user == nil {
 			continue
 		}

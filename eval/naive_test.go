@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/eval"
 	"github.com/ambit-rag/ambit/eval/suite"
 	"github.com/ambit-rag/ambit/internal/server"
@@ -33,7 +34,7 @@ func (n *naive) search(ctx context.Context, g *gate.Gate, request *ambitv1.Searc
 	tenant := g.Caller.Tenant
 	var parts []*state.Part
 	tenant.Read(func(s *state.State, _ int64) {
-		for _, doc := range s.Docs() {
+		for _, doc := range s.List(acl.AllPaths, acl.Root, "") {
 			for _, v := range doc.Versions {
 				if key := [2]uint64{uint64(tenant.UID), v.Id}; !n.seen[key] {
 					for section := range len(v.Sections) + 1 {

@@ -32,7 +32,7 @@ type shelves struct {
 
 func (s *Service) shelves(tenant int64) (all shelves) {
 	// These names are stored.
-	all.suiteHeads.Catalog, all.suiteHeads.Tenant, all.suiteHeads.Kind = s.store.Catalog, tenant, "suite_head"
+	all.suiteHeads.Catalog, all.suiteHeads.Tenant, all.suiteHeads.Kind = s.store.Catalog, tenant, suiteHeadKind
 	all.suites.Catalog, all.suites.Tenant, all.suites.Kind = s.store.Catalog, tenant, "suite"
 	all.runHeads.Catalog, all.runHeads.Tenant, all.runHeads.Kind = s.store.Catalog, tenant, "run_head"
 	all.runs.Catalog, all.runs.Tenant, all.runs.Kind = s.store.Catalog, tenant, "run"

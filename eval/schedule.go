@@ -9,11 +9,14 @@ import (
 	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/freshness"
 	"github.com/ambit-rag/ambit/internal/auth"
+	"github.com/ambit-rag/ambit/internal/catalog"
 	"github.com/ambit-rag/ambit/internal/fault"
 	"github.com/ambit-rag/ambit/internal/state"
 	storev1 "github.com/ambit-rag/ambit/proto/ambit/store/v1"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
+
+const suiteHeadKind = "suite_head"
 
 // parseSchedule reads a suite's schedule as a source's, but for the default, which is none.
 func parseSchedule(tenant *state.Tenant, text string) (schedule freshness.Schedule, now int64, err error) {
@@ -46,11 +49,13 @@ func (s *Service) ScheduleSuite(ctx context.Context, request *ambitv1.ScheduleSu
 }
 
 // RunDue runs the suites whose turn has come. Of all the replicas, one takes each turn.
-func (s *Service) RunDue(ctx context.Context) (err error) {
+func (s *Service) RunDue(ctx context.Context) error {
+	heads, err := catalog.EveryTenants[storev1.SuiteHead](ctx, s.store.Catalog, suiteHeadKind)
+	if err != nil {
+		return err
+	}
 	for _, tenant := range s.store.Tenants() {
-		heads, failure := s.shelves(tenant.UID).suiteHeads.All(ctx)
-		err = errors.Join(err, failure)
-		for id, head := range heads {
+		for id, head := range heads[tenant.UID] {
 			if _, due := turn(tenant, head); due {
 				err = errors.Join(err, s.takeTurn(ctx, tenant, id))
 			}

@@ -90,15 +90,13 @@ func (w *world) holder(path string) (doc *state.Doc) {
 
 // beneath returns the first paths of the documents within bounds in a folder.
 func (w *world) beneath(folder string, limit int) (paths []string) {
-	w.caller.Tenant.Read(func(s *state.State, _ int64) {
-		for path := range s.Beneath(folder, "") {
-			if doc := s.Doc(path); doc != nil && w.reaches(doc) {
-				if paths = append(paths, path); len(paths) == limit {
-					return
-				}
+	for path, doc := range w.caller.Tenant.List(w.caller.Agent.Read, folder) {
+		if !state.Structured(doc.Document) || w.reaches(doc) {
+			if paths = append(paths, path); len(paths) == limit {
+				break
 			}
 		}
-	})
+	}
 	return paths
 }
 

@@ -17,19 +17,11 @@ import (
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
-const maxFailures = 100
-
-// allowed yields the documents beneath a folder that the rules allow, from a start on, in order of path.
-func allowed(s *state.State, rules *acl.Rules, folder, start string) iter.Seq2[string, *state.Doc] {
-	whole := rules.Folder(folder).Whole()
-	return func(yield func(string, *state.Doc) bool) {
-		for path, node := range s.Beneath(folder, start) {
-			if node.Document != nil && (whole || rules.Document(path).Allowed()) && !yield(path, s.Doc(path)) {
-				return
-			}
-		}
-	}
-}
+const (
+	maxFailures = 100
+	// statusShare is how many documents are counted in one hold of the state, so that writers never wait long.
+	statusShare = 4096
+)
 
 // GetDocument says what became of one document.
 func (s *Service) GetDocument(ctx context.Context, request *ambitv1.GetDocumentRequest) (found *ambitv1.Document, err error) {
@@ -59,7 +51,7 @@ func (s *Service) ListDocuments(ctx context.Context, request *ambitv1.ListDocume
 	s.Indexes.Inspect(caller.Tenant, func(st *state.State, now int64, of func(*state.Doc) indexer.Progress) {
 		var docs []*state.Doc
 		docs, response.NextPageToken, err = paging.Page(request, func(start string) iter.Seq2[string, *state.Doc] {
-			return allowed(st, caller.Agent.Read, folder, start)
+			return st.List(caller.Agent.Read, folder, start)
 		})
 		for _, doc := range docs {
 			response.Documents = append(response.Documents, summarize(st, doc, of(doc), now))
@@ -79,19 +71,26 @@ func (s *Service) GetStatus(ctx context.Context, _ *ambitv1.GetStatusRequest) (*
 			*counter++
 		}
 	}
-	status.Rebuilding = s.Indexes.Inspect(caller.Tenant, func(st *state.State, _ int64, of func(*state.Doc) indexer.Progress) {
-		for path, doc := range allowed(st, caller.Agent.Read, acl.Root, "") {
-			progress := of(doc)
-			status.Documents++
-			status.Chunks += int32(progress.Chunks)
-			count(&status.Pending, progress.Pending)
-			count(&status.AwaitingVectors, progress.AwaitsVectors && !progress.Pending)
-			count(&status.HeldDeletions, doc.DeletionHeld)
-			if problem := problemOf(st, doc, progress); problem != "" && len(status.Failures) < maxFailures {
-				status.Failures = append(status.Failures, &ambitv1.Failure{Path: path, Error: problem, Attempts: int32(progress.Attempts)})
+	for start, more := "", true; more; {
+		status.Rebuilding = s.Indexes.Inspect(caller.Tenant, func(st *state.State, _ int64, of func(*state.Doc) indexer.Progress) {
+			end := status.Documents + statusShare
+			more = false
+			for path, doc := range st.List(caller.Agent.Read, acl.Root, start) {
+				if start, more = path, status.Documents == end; more {
+					return
+				}
+				progress := of(doc)
+				status.Documents++
+				status.Chunks += int32(progress.Chunks)
+				count(&status.Pending, progress.Pending)
+				count(&status.AwaitingVectors, progress.AwaitsVectors && !progress.Pending)
+				count(&status.HeldDeletions, doc.DeletionHeld)
+				if problem := problemOf(st, doc, progress); problem != "" && len(status.Failures) < maxFailures {
+					status.Failures = append(status.Failures, &ambitv1.Failure{Path: path, Error: problem, Attempts: int32(progress.Attempts)})
+				}
 			}
-		}
-	})
+		})
+	}
 	return status, nil
 }
 

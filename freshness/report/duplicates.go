@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math/big"
 	"slices"
 
@@ -38,20 +39,22 @@ func (Service) ListDuplicates(ctx context.Context, request *ambitv1.ListDuplicat
 		return nil, fault.Invalid("min_similarity must be from 0.3 to 1")
 	}
 	caller, people := auth.From(ctx), audience{byRights: map[string]*big.Int{}}
-	var parts []*state.Part
-	caller.Tenant.Read(func(s *state.State, now int64) {
-		for _, doc := range documents(s, caller, folder) {
-			if part := mainPart(doc, now); part != nil && (!part.Version.Structured || caller.Agent.Read.Document(doc.Path).Whole()) {
-				parts = append(parts, part)
-			}
-		}
-		people.settings = s.Settings()
+	var docs iter.Seq2[string, *state.Doc]
+	var now int64
+	caller.Tenant.Read(func(s *state.State, present int64) {
+		docs, now, people.settings = s.List(caller.Agent.Read, folder, ""), present, s.Settings()
 		for id, user := range s.Users.All() {
 			if !user.Disabled {
 				people.users, people.readers = append(people.users, id), append(people.readers, s.Principal(acl.Admin, user).Reader(s.Layers()))
 			}
 		}
 	})
+	var parts []*state.Part
+	for path, doc := range docs {
+		if part := mainPart(doc, now); part != nil && (!part.Version.Structured || caller.Agent.Read.Document(path).Whole()) {
+			parts = append(parts, part)
+		}
+	}
 	sketches, err := sketchAll(ctx, caller.Tenant, parts)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -41,6 +42,8 @@ type survey struct {
 	classes      map[string]*ambitv1.ClassFreshness
 	overdue      []dated
 	upcoming     []dated
+	// pushed takes the counts of the documents that have no source.
+	pushed ambitv1.SourceFreshness
 }
 
 type dated struct {
@@ -49,17 +52,6 @@ type dated struct {
 	event   string
 	section string
 	at      int64
-}
-
-// documents returns those beneath a folder that the caller's rules allow, in order of path.
-func documents(s *state.State, caller *auth.Caller, folder string) (docs []*state.Doc) {
-	whole := caller.Agent.Read.Folder(folder).Whole()
-	for path, node := range s.Beneath(folder, "") {
-		if node.Document != nil && (whole || caller.Agent.Read.Document(path).Allowed()) {
-			docs = append(docs, s.Doc(path))
-		}
-	}
-	return docs
 }
 
 // GetFreshness returns the report.
@@ -73,9 +65,9 @@ func (s Service) GetFreshness(ctx context.Context, request *ambitv1.GetFreshness
 		return nil, err
 	}
 	v := &survey{FreshnessReport: &ambitv1.FreshnessReport{}, classes: map[string]*ambitv1.ClassFreshness{}}
-	var docs []*state.Doc
+	var docs iter.Seq2[string, *state.Doc]
 	caller.Tenant.Read(func(s *state.State, now int64) {
-		v.settings, v.zone, v.now, docs = s.Settings(), s.Zone, now, documents(s, caller, acl.Root)
+		v.settings, v.zone, v.now, docs = s.Settings(), s.Zone, now, s.List(caller.Agent.Read, acl.Root, "")
 		v.Directory = v.directory(s.Usage().GetDirectoryAt())
 	})
 	v.At, v.horizon = v.format(v.now), v.now+int64(cmp.Or(request.Days, defaultDays))*(24*time.Hour).Microseconds()
@@ -144,7 +136,7 @@ func (v *survey) addSource(s follow.Standing) {
 }
 
 func (v *survey) addDocument(doc *state.Doc) {
-	class, from := v.class(freshness.Latest(doc.Document).GetClass()), &ambitv1.SourceFreshness{}
+	class, from := v.class(freshness.Latest(doc.Document).GetClass()), &v.pushed
 	for _, row := range v.Sources {
 		if acl.Within(doc.Path, row.Mount) {
 			if from = row; !slices.Contains(class.Sources, row.Id) {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"iter"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -84,19 +85,53 @@ type pair struct {
 	similarity float64
 }
 
+// outline has a bit for each hash of a sketch. It rules out most pairs in a few steps, and none that is similar enough.
+type outline struct {
+	bits [16]uint64
+	// lost counts the hashes that fell on another's bit.
+	size, lost int
+}
+
+func (a sketch) outline() (o outline) {
+	for _, hash := range a {
+		word, bit := &o.bits[hash/64%16], uint64(1)<<(hash%64)
+		if *word&bit != 0 {
+			o.lost++
+		}
+		*word |= bit
+	}
+	o.size = len(a)
+	return o
+}
+
+// ceiling returns a similarity that the two sketches cannot exceed.
+func (a *outline) ceiling(b *outline) float64 {
+	both := min(a.lost, b.lost)
+	for i := range a.bits {
+		both += bits.OnesCount64(a.bits[i] & b.bits[i])
+	}
+	return float64(both) / float64(max(a.size, b.size, 1))
+}
+
 // alike returns the pairs of sketches that are at least so similar.
 func alike(sketches []sketch, least float64) (pairs []pair) {
-	having := map[uint64][]int{}
+	having, outlines := map[uint64][]int32{}, make([]outline, len(sketches))
 	for b, s := range sketches {
-		var peers []int
+		outlines[b] = s.outline()
+		var peers []int32
 		for _, hash := range s[:min(len(s), probes)] {
 			earlier := having[hash]
-			peers, having[hash] = append(peers, earlier[max(0, len(earlier)-maxPeers):]...), append(earlier, b)
+			for _, a := range earlier[max(0, len(earlier)-maxPeers):] {
+				if outlines[a].ceiling(&outlines[b]) >= least {
+					peers = append(peers, a)
+				}
+			}
+			having[hash] = append(earlier, int32(b))
 		}
 		slices.Sort(peers)
 		for _, a := range slices.Compact(peers) {
 			if similarity := sketches[a].similarity(s); similarity >= least {
-				pairs = append(pairs, pair{a, b, similarity})
+				pairs = append(pairs, pair{int(a), b, similarity})
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package indexer
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/ambit-rag/ambit/internal/catalog"
@@ -78,18 +79,24 @@ func (g *generation) save(built []builtEntry, vectors map[catalog.TextHash][]flo
 			if current == nil {
 				continue
 			}
-			prune := last && current.Text == b.Stamp.Text && len(current.Doc.Versions) == 1
-			var rows []catalog.Vector
-			for i, c := range b.chunks {
-				fresh := c.Vector == nil
-				if fresh {
-					c.Vector = vectors[b.hashes[i]]
-				}
-				if c.Vector != nil && (fresh || prune) {
-					rows = append(rows, catalog.Vector{Document: b.doc.Id, Hash: b.hashes[i], Values: c.Vector})
+			var rows, unused []catalog.Vector
+			for i, hash := range b.hashes {
+				if values := vectors[hash]; values != nil {
+					rows = append(rows, catalog.Vector{Document: b.doc.Id, Hash: hash, Values: values})
+				} else if last && b.chunks[i].Vector != nil && !b.own[hash] {
+					rows = append(rows, catalog.Vector{Document: b.doc.Id, Hash: hash, Values: b.chunks[i].Vector})
 				}
 			}
-			tx.PutVectors(b.doc.Id, rows, prune)
+			if last && current.Text == b.Stamp.Text && len(current.Doc.Versions) == 1 {
+				needless := maps.Clone(b.own)
+				for _, hash := range b.hashes {
+					delete(needless, hash)
+				}
+				for hash := range needless {
+					unused = append(unused, catalog.Vector{Document: b.doc.Id, Hash: hash})
+				}
+			}
+			tx.PutVectors(rows, unused)
 		}
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/internal/state"
 	"github.com/ambit-rag/ambit/retrieval/index"
 )
@@ -122,21 +123,22 @@ func (x *Indexer) Wait(ctx context.Context, mirror *state.Tenant, paths []string
 
 // entriesAt lists the entries that a change at the paths can have touched.
 func entriesAt(s *state.State, paths []string) (entries []uint64) {
-	add := func(paths ...string) {
-		for _, path := range paths {
-			if doc := s.Doc(path); doc != nil {
-				for _, entry := range doc.Entries {
-					entries = append(entries, entry.ID)
-				}
+	add := func(doc *state.Doc) {
+		if doc != nil {
+			for _, entry := range doc.Entries {
+				entries = append(entries, entry.ID)
 			}
 		}
 	}
 	for _, path := range paths {
-		if s.Doc(path) == nil {
-			add(s.Documents(path)...)
+		if add(s.Doc(path)); s.Doc(path) == nil {
+			for _, doc := range s.List(acl.AllPaths, path, "") {
+				add(doc)
+			}
 		}
-		add(path)
-		add(s.Attachments(path)...)
+		for _, attachment := range s.Attachments(path) {
+			add(s.Doc(attachment))
+		}
 	}
 	return entries
 }

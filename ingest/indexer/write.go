@@ -75,6 +75,8 @@ type builtEntry struct {
 	doc    *state.Doc
 	chunks []*index.Chunk
 	hashes []catalog.TextHash // one for each chunk, if a model makes the vectors
+	// own are the vectors that the catalog keeps for the document. A chunk may have another document's.
+	own map[catalog.TextHash]bool
 }
 
 // build leaves out an entry whose content has been erased since: the mirror is about to learn of that.
@@ -90,14 +92,17 @@ func (g *generation) build(entries []*state.Entry) ([]builtEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	vectors := map[catalog.TextHash][]float32{}
+	vectors, own := map[catalog.TextHash][]float32{}, map[uint64]map[catalog.TextHash]bool{}
 	if g.spec.Model != "" {
 		stored, err := g.t.catalog.VectorsOf(g.ctx, g.t.mirror.UID, documents)
 		if err != nil {
 			return nil, err
 		}
 		for _, v := range stored {
-			vectors[v.Hash] = v.Values
+			if vectors[v.Hash] = v.Values; own[v.Document] == nil {
+				own[v.Document] = map[catalog.TextHash]bool{}
+			}
+			own[v.Document][v.Hash] = true
 		}
 	}
 	var built []builtEntry
@@ -108,7 +113,7 @@ func (g *generation) build(entries []*state.Entry) ([]builtEntry, error) {
 			}
 			continue
 		}
-		b := builtEntry{Entry: entry.Described(), doc: entry.Doc}
+		b := builtEntry{Entry: entry.Described(), doc: entry.Doc, own: own[entry.Doc.Id]}
 		b.Stamp.Complete = true
 		for i, part := range entry.Parts {
 			b.Parts[i].Chunks = part.Chunks(contents[part.Version.Id])

@@ -48,17 +48,15 @@ func (a *Agents) PutAgent(ctx context.Context, request *ambitv1.PutAgentRequest)
 	tenant, response := auth.From(ctx).Tenant, &ambitv1.PutAgentResponse{Agent: record}
 	var docs []*state.Doc
 	var needed []string
-	tenant.Read(func(s *state.State, _ int64) {
-		for path, doc := range s.Docs() {
-			docs = append(docs, doc)
-			if slices.ContainsFunc(doc.Entries, func(e *state.Entry) bool {
-				return (e.ID != doc.Id && !hadHistory) ||
-					slices.ContainsFunc(e.Parts, func(p *state.Part) bool { return p.View != nil && p.View.ID() == agent.Read.ID() })
-			}) {
-				needed = append(needed, path)
-			}
+	for path, doc := range tenant.List(acl.AllPaths, acl.Root) {
+		docs = append(docs, doc)
+		if slices.ContainsFunc(doc.Entries, func(e *state.Entry) bool {
+			return (e.ID != doc.Id && !hadHistory) ||
+				slices.ContainsFunc(e.Parts, func(p *state.Part) bool { return p.View != nil && p.View.ID() == agent.Read.ID() })
+		}) {
+			needed = append(needed, path)
 		}
-	})
+	}
 	response.Matches = matches(record.PathRules, docs)
 	a.Indexes.Wait(ctx, tenant, needed)
 	return response, nil

@@ -11,10 +11,8 @@ import (
 )
 
 // matches says how many documents each of an agent's valid rules reaches, and for a rule that reaches none, what may
-// have been meant.
+// have been meant. The documents are in order of path.
 func matches(rules []*ambitv1.PathRule, docs []*state.Doc) []*ambitv1.RuleMatch {
-	slices.SortFunc(docs, func(a, b *state.Doc) int { return strings.Compare(a.Path, b.Path) })
-	// Each folder and document, by how a person might misremember it.
 	var known map[string]string
 	all := make([]*ambitv1.RuleMatch, len(rules))
 	for i, rule := range rules {
@@ -23,13 +21,7 @@ func matches(rules []*ambitv1.PathRule, docs []*state.Doc) []*ambitv1.RuleMatch 
 			continue
 		}
 		if known == nil {
-			known = map[string]string{}
-			for _, doc := range slices.Backward(docs) {
-				known[loosely(doc.Path)] = doc.Path
-				for folder := range acl.Folders(doc.Path) {
-					known[loosely(folder)] = folder
-				}
-			}
+			known = spellings(docs)
 		}
 		for _, start := range append([]string{rule.Path}, slices.Collect(acl.Folders(rule.Path))...) {
 			meant := known[loosely(start)] + rule.Path[len(start):]
@@ -40,6 +32,21 @@ func matches(rules []*ambitv1.PathRule, docs []*state.Doc) []*ambitv1.RuleMatch 
 		}
 	}
 	return all
+}
+
+// spellings returns each folder and document by how a person might misremember it.
+func spellings(docs []*state.Doc) map[string]string {
+	known, last := make(map[string]string, len(docs)), ""
+	for _, doc := range slices.Backward(docs) {
+		known[loosely(doc.Path)] = doc.Path
+		if parent := path.Dir(doc.Path); parent != last {
+			last = parent
+			for folder := range acl.Folders(doc.Path) {
+				known[loosely(folder)] = folder
+			}
+		}
+	}
+	return known
 }
 
 // loosely drops what people get wrong: letter case, the extension, a plural, and - for _.
@@ -70,6 +77,15 @@ func reach(rule string, docs []*state.Doc) (n int32) {
 		if i, found := find(above); found {
 			count(docs[i])
 		}
+	}
+	if rules.Folder(prefix).Whole() {
+		folder := strings.TrimSuffix(prefix, "/")
+		first, _ := find(folder + "/")
+		end, _ := find(folder + string('/'+1))
+		if i, found := find(prefix); found {
+			count(docs[i])
+		}
+		return n + int32(end-first)
 	}
 	for i, _ := find(prefix); i < len(docs) && strings.HasPrefix(docs[i].Path, prefix); i++ {
 		count(docs[i])

@@ -18,7 +18,8 @@ import (
 
 const (
 	defaultRetentionDays = 365
-	rowsPerRead          = 64
+	// A row may hold a thousand events, so a walk reads few at first, and more each time up to this.
+	rowsPerRead = 64
 )
 
 // Place orders events: by time, then by the row that holds them, then within it.
@@ -38,8 +39,8 @@ func (l *Log) Walk(ctx context.Context, tenant int64, before Place, visit func(P
 	// Rows overlap in time, so an event waits here until no unread row can hold a later one.
 	var waiting []placed
 	last := catalog.AuditRow{At: min(before.At, math.MaxInt64-maxSpread) + maxSpread, ID: math.MaxInt64}
-	for {
-		rows, err := l.catalog.AuditBefore(ctx, tenant, last, rowsPerRead)
+	for limit := 2; ; limit = min(2*limit, rowsPerRead) {
+		rows, err := l.catalog.AuditBefore(ctx, tenant, last, limit)
 		if err != nil {
 			return err
 		}
@@ -55,7 +56,7 @@ func (l *Log) Walk(ctx context.Context, tenant int64, before Place, visit func(P
 			}
 		}
 		slices.SortFunc(waiting, func(a, b placed) int { return b.compare(a.Place) })
-		ended := len(rows) < rowsPerRead
+		ended := len(rows) < limit
 		for ; len(waiting) > 0 && (ended || waiting[0].compare(Place{last.At, last.ID, 0}) >= 0); waiting = waiting[1:] {
 			if !visit(waiting[0].Place, waiting[0].event) {
 				return nil
@@ -78,11 +79,14 @@ func KeptSince(s *state.State, now int64) int64 {
 }
 
 // Expire erases the events that have outlived their tenant's retention.
-func (l *Log) Expire(ctx context.Context, tenants []*state.Tenant) (err error) {
+func (l *Log) Expire(ctx context.Context, tenants []*state.Tenant) error {
+	oldest, err := l.catalog.OldestAudit(ctx)
 	for _, tenant := range tenants {
 		var since int64
 		tenant.Read(func(s *state.State, now int64) { since = KeptSince(s, now) })
-		err = errors.Join(err, l.catalog.EraseAudit(ctx, tenant.UID, since))
+		if at, found := oldest[tenant.UID]; found && at < since {
+			err = errors.Join(err, l.catalog.EraseAudit(ctx, tenant.UID, since))
+		}
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"sync/atomic"
 	"time"
 )
@@ -36,6 +37,19 @@ func (c *Catalog) AuditBefore(ctx context.Context, uid int64, before AuditRow, l
 			return nil
 		})
 	return rows, err
+}
+
+// OldestAudit returns the time of each tenant's first row, if it has one.
+func (c *Catalog) OldestAudit(ctx context.Context) (map[int64]int64, error) {
+	oldest := map[int64]int64{}
+	var uid int64
+	var at sql.NullInt64
+	return oldest, each(ctx, c.reads, "SELECT uid, (SELECT min(at) FROM audit WHERE tenant = uid) FROM tenants", nil, []any{&uid, &at}, func() error {
+		if at.Valid {
+			oldest[uid] = at.Int64
+		}
+		return nil
+	})
 }
 
 // EraseAudit deletes the rows from before a time, a few at once so that other writers get their turn.

@@ -72,3 +72,23 @@ func (n Notes[M, P]) query(ctx context.Context, condition string, args ...any) (
 		})
 	return found, err
 }
+
+// EveryTenants returns the notes of one kind by their tenant and their id, so that a chore asks once for all tenants.
+func EveryTenants[M any, P interface {
+	*M
+	proto.Message
+}](ctx context.Context, c *Catalog, kind string) (map[int64]map[string]P, error) {
+	found := map[int64]map[string]P{}
+	var tenant int64
+	var id string
+	var body []byte
+	err := each(ctx, c.reads, "SELECT tenant, id, body FROM notes WHERE tenant IN (SELECT uid FROM tenants) AND kind = $1",
+		[]any{kind}, []any{&tenant, &id, &body}, func() error {
+			if found[tenant] == nil {
+				found[tenant] = map[string]P{}
+			}
+			found[tenant][id] = new(M)
+			return proto.Unmarshal(body, found[tenant][id])
+		})
+	return found, err
+}

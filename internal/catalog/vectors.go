@@ -15,6 +15,8 @@ func HashText(model, text string) TextHash {
 	return TextHash(sum[:])
 }
 
+func (h TextHash) value() []any { return []any{h[:]} }
+
 // Vector is kept once for each document that has its text, so that it goes when the last of them does.
 type Vector struct {
 	Document uint64
@@ -37,7 +39,7 @@ func (c *Catalog) VectorsFor(ctx context.Context, uid int64, hashes []TextHash) 
 	// One at a time: many documents may share a text, and asked for one row of each of a list, SQLite reads them all.
 	var found []Vector
 	for _, hash := range hashes {
-		one, err := vectorsWhere(ctx, c, "hash = %s LIMIT 1", uid, []TextHash{hash}, func(h TextHash) []any { return []any{h[:]} })
+		one, err := vectorsWhere(ctx, c, "hash = %s LIMIT 1", uid, []TextHash{hash}, TextHash.value)
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"fmt"
 )
 
 // Record is a small thing that every replica mirrors: a user, an agent, a path's timeline.
@@ -28,7 +29,8 @@ type Batch struct {
 	DropContents []uint64
 	// DropVectors names documents. It takes effect before Vectors.
 	DropVectors []uint64
-	Vectors     []Vector
+	// Unused are vectors to erase, and need no values.
+	Unused, Vectors []Vector
 	// Audit, unless empty, is added to the audit trail.
 	Audit []byte
 }
@@ -51,7 +53,7 @@ func (c *Catalog) Write(ctx context.Context, uid int64, plan func(Head) (*Batch,
 		}
 		return batch.write(ctx, tx, &head)
 	})
-	if err == nil && len(batch.DropContents)+len(batch.DropVectors) > 0 {
+	if err == nil && len(batch.DropContents)+len(batch.DropVectors)+len(batch.Unused) > 0 {
 		c.erased.Store(true)
 	}
 	return head, err
@@ -80,6 +82,16 @@ func (b *Batch) write(ctx context.Context, tx *sql.Tx, head *Head) error {
 	}
 	if err := execAll(ctx, tx, "DELETE FROM vectors WHERE tenant = $1 AND document IN (%s)", uid, b.DropVectors, signed); err != nil {
 		return err
+	}
+	unused := map[uint64][]TextHash{}
+	for _, v := range b.Unused {
+		unused[v.Document] = append(unused[v.Document], v.Hash)
+	}
+	for document, hashes := range unused {
+		statement := fmt.Sprintf("DELETE FROM vectors WHERE tenant = $1 AND document = %d AND hash IN (%%s)", int64(document))
+		if err := execAll(ctx, tx, statement, uid, hashes, TextHash.value); err != nil {
+			return err
+		}
 	}
 	if err := execAll(ctx, tx, "INSERT INTO vectors VALUES %s ON CONFLICT DO NOTHING", uid, b.Vectors, Vector.row); err != nil {
 		return err

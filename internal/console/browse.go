@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -60,27 +59,12 @@ func (s *Service) Browse(ctx context.Context, request *ambitv1.BrowseRequest) (*
 	return &ambitv1.BrowseResponse{Entries: page, NextPageToken: next}, err
 }
 
-// documents returns, in order of path, those beneath a folder that are wanted and that the caller's rules allow.
-func documents(caller *auth.Caller, folder string, wanted func(*state.State, *state.Doc) bool) (docs []*state.Doc) {
-	caller.Tenant.Read(func(s *state.State, _ int64) {
-		for path := range s.Beneath(folder, "") {
-			if doc := s.Doc(path); doc != nil && (wanted == nil || wanted(s, doc)) {
-				docs = append(docs, doc)
-			}
-		}
-	})
-	if own := caller.Agent.Read; !own.Folder(folder).Whole() {
-		docs = slices.DeleteFunc(docs, func(doc *state.Doc) bool { return !own.Document(doc.Path).Allowed() })
-	}
-	return docs
-}
-
 func children(caller *auth.Caller, folder string, rules *acl.Rules) []*ambitv1.BrowseEntry {
 	var folders, files []*ambitv1.BrowseEntry
 	var inner *ambitv1.BrowseEntry
 	var settled bool // the rules show all of inner or none of it, whatever it holds
-	for _, doc := range documents(caller, folder, nil) {
-		name, isFolder := gate.Child(folder, doc.Path)
+	for path, doc := range caller.Tenant.List(caller.Agent.Read, folder) {
+		name, isFolder := gate.Child(folder, path)
 		if !isFolder {
 			files = append(files, documentEntry(name, doc, rules))
 			continue

@@ -78,18 +78,19 @@ func (s *Service) check(ctx context.Context, kind passKind, token string, spend 
 
 // Sweep deletes the links and sessions that have ended, so that a role which is given back does not revive them.
 func (s *Service) Sweep(ctx context.Context) (err error) {
-	for _, tenant := range s.Store.Tenants() {
-		err = errors.Join(err, s.sweep(ctx, links, tenant), s.sweep(ctx, sessions, tenant))
+	for _, kind := range []passKind{links, sessions} {
+		found, failure := catalog.EveryTenants[storev1.ConsolePass](ctx, s.Store.Catalog, kind.name)
+		err = errors.Join(err, failure)
+		for _, tenant := range s.Store.Tenants() {
+			if failure == nil && len(found[tenant.UID]) > 0 {
+				err = errors.Join(err, s.sweep(ctx, s.passes(kind, tenant), found[tenant.UID], tenant))
+			}
+		}
 	}
 	return err
 }
 
-func (s *Service) sweep(ctx context.Context, kind passKind, tenant *state.Tenant) error {
-	kept := s.passes(kind, tenant)
-	found, err := kept.All(ctx)
-	if err != nil || len(found) == 0 {
-		return err
-	}
+func (s *Service) sweep(ctx context.Context, kept passes, found map[string]*storev1.ConsolePass, tenant *state.Tenant) error {
 	// Another replica may have only just given the role behind a pass.
 	if err := tenant.Sync(ctx); err != nil {
 		return err

@@ -43,12 +43,17 @@ func (s *Service) Suggest(ctx context.Context, request *ambitv1.SuggestRequest) 
 			}
 		})
 	case "document", "held":
-		docs := documents(caller, acl.Root, func(s *state.State, doc *state.Doc) bool {
-			return request.Kind == "document" || (doc.DeletionHeld && s.Owner(doc.Path) == nil)
-		})
-		for _, doc := range docs {
+		pushed := func(path string) (is bool) {
+			caller.Tenant.Read(func(s *state.State, _ int64) { is = s.Owner(path) == nil })
+			return is
+		}
+		titles := caller.Agent.Has(acl.ToolManage)
+		for path, doc := range caller.Tenant.List(caller.Agent.Read, acl.Root) {
+			if request.Kind == "held" && (!doc.DeletionHeld || !pushed(path)) {
+				continue
+			}
 			title := ""
-			if caller.Agent.Has(acl.ToolManage) {
+			if titles {
 				title = doc.Title(freshness.Latest(doc.Document))
 			}
 			if !offer(doc.Path, title) {

@@ -41,20 +41,11 @@ func (cs conditions) expr(tenant *state.Tenant) (filter.Expr, error) {
 		return filter.Everything(), nil
 	}
 	var zone *time.Location
-	stored := map[string]map[string]bool{}
-	for _, c := range cs.All {
-		stored[c.Name] = map[string]bool{}
-	}
+	stored := map[string][]string{}
 	tenant.Read(func(s *state.State, _ int64) {
 		zone = s.Zone
-		for _, doc := range s.Docs() {
-			for _, v := range doc.Versions {
-				for name, value := range v.Metadata {
-					if stored[name] != nil {
-						stored[name][value] = true
-					}
-				}
-			}
+		for _, c := range cs.All {
+			stored[c.Name] = slices.Collect(s.MetadataValues(c.Name))
 		}
 	})
 	each := make([]filter.Expr, len(cs.All))
@@ -64,7 +55,7 @@ func (cs conditions) expr(tenant *state.Tenant) (filter.Expr, error) {
 			return filter.Nothing(), fault.Invalid("the condition on %q: %v", c.Name, err)
 		}
 		var exceptions []string
-		for value := range stored[c.Name] {
+		for _, value := range stored[c.Name] {
 			if meets(value) != meets("") {
 				exceptions = append(exceptions, value)
 			}

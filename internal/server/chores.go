@@ -7,7 +7,9 @@ import (
 )
 
 func (s *Server) startChores() {
-	s.every(250*time.Millisecond, "follow the catalog", s.Store.Refresh)
+	// On SQLite this process is the only writer, and has to ask only in case a commit that failed has happened.
+	polls := map[bool]time.Duration{true: 250 * time.Millisecond, false: 10 * time.Second}
+	s.every(polls[s.Store.Catalog.Shared()], "follow the catalog", s.Store.Refresh)
 	s.every(250*time.Millisecond, "schedule the sources", s.Sources.Tick)
 	s.every(500*time.Millisecond, "write the audit trail", s.Audit.Flush)
 	s.every(time.Minute, "expire the audit trail", func(ctx context.Context) error { return s.Audit.Expire(ctx, s.Store.Tenants()) })

@@ -29,5 +29,6 @@ func (s *Server) gauges(set metrics.Setter) {
 		set(metrics.IndexLag, b.Lag.Seconds(), b.Tenant)
 		set(metrics.Rebuilding, number[b.Rebuilding], b.Tenant)
 	}
+	s.Sources.Gauges(set)
 	set(metrics.EmbedderFailing, number[s.Models.Err() != nil])
 }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -150,8 +152,9 @@ func (s *State) recompile(stale map[string]bool, now int64) (entries []uint64) {
 			stale[attachment] = true
 		}
 	}
-	before := map[uint64]*Entry{}
-	for path := range stale {
+	// In order, since neighbours are looked up, and later listed, together.
+	paths, before := slices.Sorted(maps.Keys(stale)), make(map[uint64]*Entry, len(stale))
+	for _, path := range paths {
 		if doc := s.docs[path]; doc != nil {
 			s.forget(doc)
 			for _, entry := range doc.Entries {
@@ -159,12 +162,13 @@ func (s *State) recompile(stale map[string]bool, now int64) (entries []uint64) {
 			}
 		}
 	}
-	for path := range stale {
-		doc, depth := s.compile(path, now, s.history)
+	docs, depths := s.compileAll(paths, now)
+	for i, doc := range docs {
 		if doc == nil {
+			s.ordered.Delete(paths[i])
 			continue
 		}
-		s.layers = max(s.layers, depth)
+		s.layers = max(s.layers, depths[i])
 		s.learn(doc)
 		for _, entry := range doc.Entries {
 			if old := before[entry.ID]; old == nil || old.Text != entry.Text || old.Labels != entry.Labels {
@@ -176,8 +180,28 @@ func (s *State) recompile(stale map[string]bool, now int64) (entries []uint64) {
 	return slices.AppendSeq(entries, maps.Keys(before))
 }
 
+// compileAll takes every core for many documents, since the tenant's readers are waiting.
+func (s *State) compileAll(paths []string, now int64) (docs []*Doc, depths []int) {
+	docs, depths = make([]*Doc, len(paths)), make([]int, len(paths))
+	share := max(1024, len(paths)/runtime.GOMAXPROCS(0)+1)
+	compile := func(first int) {
+		for i := first; i < min(first+share, len(paths)); i++ {
+			docs[i], depths[i] = s.compile(paths[i], now, s.history)
+		}
+	}
+	var others sync.WaitGroup
+	for first := share; first < len(paths); first += share {
+		others.Go(func() { compile(first) })
+	}
+	compile(0)
+	others.Wait()
+	return docs, depths
+}
+
 func (s *State) learn(doc *Doc) {
+	s.countMetadata(doc, 1)
 	s.docs[doc.Path] = doc
+	s.ordered.Set(doc.Path, doc)
 	if doc.due != filter.Forever {
 		s.alarms.Set(doc)
 	}
@@ -193,6 +217,7 @@ func (s *State) learn(doc *Doc) {
 }
 
 func (s *State) forget(doc *Doc) {
+	s.countMetadata(doc, -1)
 	delete(s.docs, doc.Path)
 	s.alarms.Delete(doc)
 	for _, entry := range doc.Entries {

@@ -54,7 +54,11 @@ type State struct {
 	docs      map[string]*Doc
 	entries   map[uint64]*Entry
 	parts     map[uint64]*Part
-	alarms    *btree.BTreeG[*Doc] // the documents that time will change, soonest first
+	metadata  map[string]map[string]int32 // how many versions have each value of each key
+	alarms    *btree.BTreeG[*Doc]         // the documents that time will change, soonest first
+
+	orderedMu sync.Mutex // held by readers, as taking a copy writes to the original
+	ordered   btree.Map[string, *Doc]
 
 	sightsMu sync.Mutex // held by readers; a writer has the whole state to itself
 	sights   map[string]*sight
@@ -68,7 +72,7 @@ func newState() *State {
 		Zone: time.UTC, Tree: Tree{&btree.Map[string, *storev1.Node]{}, &btree.Set[string]{}},
 		tables: map[string]table{}, parents: map[string][]string{}, agents: map[string]*acl.Agent{}, layers: 1,
 		docs: map[string]*Doc{}, entries: map[uint64]*Entry{}, parts: map[uint64]*Part{}, sights: map[string]*sight{},
-		sums: map[viewer]uint64{},
+		sums: map[viewer]uint64{}, metadata: map[string]map[string]int32{},
 		alarms: btree.NewBTreeGOptions(func(a, b *Doc) bool {
 			return a.due < b.due || (a.due == b.due && a.Path < b.Path)
 		}, btree.Options{NoLocks: true}),
@@ -120,9 +124,6 @@ func (s *State) Holder(path string) *Doc {
 	}
 	return doc
 }
-
-// Docs returns every document by its path. The map must not be changed or kept.
-func (s *State) Docs() map[string]*Doc { return s.docs }
 
 // Entries returns every entry by its id. The map must not be changed or kept.
 func (s *State) Entries() map[uint64]*Entry { return s.entries }

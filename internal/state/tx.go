@@ -67,12 +67,9 @@ func (tx *Tx) PutNode(path string, node *storev1.Node) {
 // PutContent stores a new version's content, a marshalled storev1.Content, if the version is there at the end.
 func (tx *Tx) PutContent(version uint64, content []byte) { tx.contents[version] = content }
 
-// PutVectors keeps vectors for a document that exists: with replace, in place of all that it has.
-func (tx *Tx) PutVectors(document uint64, vectors []catalog.Vector, replace bool) {
-	if replace {
-		tx.batch.DropVectors = append(tx.batch.DropVectors, document)
-	}
-	tx.batch.Vectors = append(tx.batch.Vectors, vectors...)
+// PutVectors keeps some vectors of documents that exist, and erases some that they no longer use.
+func (tx *Tx) PutVectors(vectors, unused []catalog.Vector) {
+	tx.batch.Vectors, tx.batch.Unused = append(tx.batch.Vectors, vectors...), append(tx.batch.Unused, unused...)
 }
 
 // Audit adds an event to the audit trail, in this transaction.

@@ -68,40 +68,89 @@ func (ix *tenantIndex) Relabel(_ context.Context, entries []index.Entry) error {
 	return nil
 }
 
-// describe replaces an entry's slots with ones that are not yet linked. The time decides only what is steady.
+// describe leaves an entry with slots that are not yet linked. The time decides only what is steady.
 func (t *labelTable) describe(entry *index.Entry, now int64) {
 	t.unlink(entry.ID)
-	slots := t.byEntry[entry.ID]
-	for _, slot := range slots {
-		t.vacate(slot)
-	}
-	slots = slots[:0]
-	for _, part := range entry.Parts {
-		if part.Labels != nil {
-			slots = append(slots, t.occupy(&description{entry.ID, part.Key, part.Labels, part.UpdatedAt, part.Path}, now))
+	old := t.byEntry[entry.ID]
+	for _, slot := range old {
+		if key := t.described[slot].key; t.byKey[key] == slot {
+			delete(t.byKey, key)
 		}
+	}
+	slots := old[:0]
+	for _, part := range entry.Parts {
+		if part.Labels == nil {
+			continue
+		}
+		if len(slots) < len(old) {
+			slots = old[:len(slots)+1]
+		} else {
+			slots = append(slots, t.newSlot())
+		}
+		t.occupy(slots[len(slots)-1], &description{entry.ID, part.Key, part.Labels, part.UpdatedAt, part.Path}, now)
+	}
+	for _, slot := range old[min(len(slots), len(old)):] {
+		t.exchange(slot, t.described[slot].labels.Values, nil)
+		t.described[slot], t.free = nil, append(t.free, slot)
 	}
 	if t.byEntry[entry.ID] = slots; len(slots) == 0 {
 		delete(t.byEntry, entry.ID)
 	}
 }
 
-func (t *labelTable) occupy(d *description, now int64) (slot uint32) {
+func (t *labelTable) newSlot() (slot uint32) {
 	if n := len(t.free); n > 0 {
 		slot, t.free = t.free[n-1], t.free[:n-1]
-	} else {
-		slot = uint32(len(t.described))
-		t.described, t.periods, t.places = append(t.described, nil), append(t.periods, period{}), append(t.places, place{})
-		if slot%64 == 0 {
-			t.stored, t.steady = append(t.stored, 0), append(t.steady, 0)
-		}
+		return slot
 	}
+	slot = uint32(len(t.described))
+	t.described, t.periods, t.places = append(t.described, nil), append(t.periods, period{}), append(t.places, place{})
+	if slot%64 == 0 {
+		t.stored, t.steady = append(t.stored, 0), append(t.steady, 0)
+	}
+	return slot
+}
+
+func (t *labelTable) occupy(slot uint32, d *description, now int64) {
+	var old []filter.Label
+	if before := t.described[slot]; before != nil {
+		old = before.labels.Values
+	}
+	t.exchange(slot, old, d.labels.Values)
 	t.described[slot], t.periods[slot], t.byKey[d.key] = d, period{d.labels.From, d.labels.Until}, slot
 	if t.steady.unset(slot); d.labels.From <= now && d.labels.Until == filter.Forever {
 		t.steady.set(slot)
 		t.steadyFrom = max(t.steadyFrom, d.labels.From)
 	}
-	for _, label := range d.labels.Values {
+}
+
+// exchange gives a slot other labels. It leaves alone the fields that are the same, as those of the path mostly are.
+func (t *labelTable) exchange(slot uint32, old, labels []filter.Label) {
+	a, b := old, labels
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	var differs [filter.NumFields]bool
+	for _, rest := range [][]filter.Label{a, b} {
+		for _, label := range rest {
+			differs[label.Field] = true
+		}
+	}
+	for _, label := range old {
+		if !differs[label.Field] {
+			continue
+		}
+		if set := t.byValue[label.Field][label.Value]; set != nil {
+			if set.remove(slot); set.size == 0 {
+				delete(t.byValue[label.Field], label.Value)
+			}
+		}
+		t.byField[label.Field].remove(slot)
+	}
+	for _, label := range labels {
+		if !differs[label.Field] {
+			continue
+		}
 		set := t.byValue[label.Field][label.Value]
 		if set == nil {
 			if set = new(slotSet); t.byValue[label.Field] == nil {
@@ -112,24 +161,6 @@ func (t *labelTable) occupy(d *description, now int64) (slot uint32) {
 		set.add(slot)
 		t.byField[label.Field].add(slot)
 	}
-	return slot
-}
-
-func (t *labelTable) vacate(slot uint32) {
-	d := t.described[slot]
-	for _, label := range d.labels.Values {
-		if set := t.byValue[label.Field][label.Value]; set != nil {
-			if set.remove(slot); set.size == 0 {
-				delete(t.byValue[label.Field], label.Value)
-			}
-		}
-		t.byField[label.Field].remove(slot)
-	}
-	if t.byKey[d.key] == slot {
-		delete(t.byKey, d.key)
-	}
-	t.described[slot] = nil
-	t.free = append(t.free, slot)
 }
 
 // link tells the slots of a stored entry where their chunks are.

@@ -3,9 +3,9 @@ package gate
 import (
 	"context"
 	"iter"
-	"slices"
 	"strings"
 
+	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/internal/state"
 )
 
@@ -63,12 +63,19 @@ func (g *Gate) scan(s *state.State, folder, start string, shallow bool) (parts [
 	}
 	for seen, skipped := 0, true; skipped; {
 		skipped = false
-		for path := range s.Beneath(folder, start) {
+		for path, doc := range s.List(acl.AllPaths, folder, start) {
 			if seen++; seen > walkPaths || len(parts) >= walkParts {
 				return parts, path
 			}
-			passed := slices.DeleteFunc(s.Doc(path).Parts(), func(part *state.Part) bool { return !g.Passes(part) })
-			parts = append(parts, passed...)
+			before := len(parts)
+			for _, entry := range doc.Entries {
+				for _, part := range entry.Parts {
+					if g.Passes(part) {
+						parts = append(parts, part)
+					}
+				}
+			}
+			passed := parts[before:]
 			// One document that is sure to be shown proves its folder.
 			if name, isFolder := Child(folder, path); shallow && isFolder && len(passed) > 0 &&
 				!passed[0].Sensitive() && rules.Document(path).Allowed() {

@@ -101,27 +101,33 @@ func (v Value) JSON() string {
 	if v.cursor.Whole() {
 		return asString(v.stored())
 	}
-	what := fmt.Sprint("view ", v.doc.gate.Principal.Agent.Read.ID(), v.start, v.Path)
-	return shelved(v.doc.gate, v.doc.Part, what, func() (string, int) {
+	return shelved(v.doc.gate, v.doc.Part, v.viewed("view "), func() (string, int) {
 		view := v.cursor.View(v.stored(), false)
 		return asString(view), cap(view)
 	})
 }
 
 // Positions returns the stored position of each item in the view of an array, or nil if each is its place in the view.
-func (v Value) Positions() (positions []int32) {
+func (v Value) Positions() []int32 {
 	if v.cursor.Whole() || v.stored()[0] != '[' {
 		return nil
 	}
-	for i, item := range v.members().spans {
-		if v.cursor.Field(strconv.Itoa(i)).Shows(v.doc.content.Data[item.start:item.end]) {
-			positions = append(positions, int32(i))
+	return shelved(v.doc.gate, v.doc.Part, v.viewed("positions "), func() (positions []int32, size int) {
+		for i, item := range v.members().spans {
+			if v.cursor.Field(strconv.Itoa(i)).Shows(v.doc.content.Data[item.start:item.end]) {
+				positions = append(positions, int32(i))
+			}
 		}
-	}
-	if n := len(positions); n == 0 || int(positions[n-1]) == n-1 {
-		return nil
-	}
-	return positions
+		if n := len(positions); n == 0 || int(positions[n-1]) == n-1 {
+			positions = nil
+		}
+		return positions, max(min(large, len(v.stored())), 4*cap(positions))
+	})
+}
+
+// viewed names on the shelf what is made of the value under the caller's rules.
+func (v Value) viewed(what string) string {
+	return fmt.Sprint(what, v.doc.gate.Principal.Agent.Read.ID(), v.start, v.Path)
 }
 
 // asString spares a copy of bytes that never change.

@@ -24,7 +24,12 @@ func tooLarge(format string, args ...any) error {
 
 // page answers with a page of a container's members or of a string's text. atPath says that the members are those at
 // the request's path, so that each can be read by its own.
-func (q *reading) page(value string, atPath bool) (err error) {
+func (q *reading) page(value string, atPath bool) error {
+	return q.pageShaped(value, atPath, func(member string) string { return member })
+}
+
+// pageShaped is page with each member as shape leaves it.
+func (q *reading) pageShaped(value string, atPath bool, shape func(member string) string) (err error) {
 	if value[0] == '"' {
 		q.Data, q.NextPageToken, err = paging.Text(rawjson.Text(value), q.token)
 		q.Data = rawjson.Of(q.Data)
@@ -40,6 +45,9 @@ func (q *reading) page(value string, atPath bool) (err error) {
 	}
 	out, n := rawjson.Build(rawjson.Kind(value)), 0
 	for key, member := range rawjson.Members(value) {
+		if n >= first {
+			member = shape(member)
+		}
 		if n > first && (n-first == maxEntries || (len(member) <= maxMember && out.Len()+len(member) > paging.Bytes)) {
 			q.NextPageToken = paging.Token(value, n)
 			break

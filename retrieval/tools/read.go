@@ -220,7 +220,10 @@ func (s *Service) Select(ctx context.Context, r *ambitv1.SelectRequest) (*ambitv
 		if q.doc == nil {
 			return q.pageFolder(ctx, func(view string) string { return pick(view, r.Fields) })
 		}
-		if view := q.view(); rawjson.IsContainer(view) {
+		switch view := q.view(); rawjson.Kind(view) {
+		case rawjson.Array:
+			return q.pageShaped(view, true, func(item string) string { return pick(item, r.Fields) })
+		case rawjson.Object:
 			return q.page(pick(view, r.Fields), true)
 		}
 		return fault.Invalid("%s has no fields: read it with get_all_data", q.path)
