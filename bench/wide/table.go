@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-// A call is repeated this often, unless that takes longer than patience.
+// A call is repeated this often, unless that takes longer than patience. A first one may be slow for filling a cache, so
+// it stands alone only if it takes five times that.
 const (
 	repeats  = 15
 	patience = 150 * time.Millisecond
@@ -56,7 +57,7 @@ func timeFeatures(wanted *regexp.Regexp) {
 // time returns the median cost of a feature through one interface, if that offers it.
 func (w *world) time(f feature, through way) (_ cost, offered bool) {
 	var costs []cost
-	for spent := time.Duration(0); len(costs) < repeats && spent < patience; spent += costs[len(costs)-1].wall {
+	for spent := time.Duration(0); len(costs) < repeats && (spent < patience || (len(costs) == 1 && spent < 5*patience)); spent += costs[len(costs)-1].wall {
 		w.calls++
 		c := f.call(w, w.calls)
 		step := through(cmp.Or(c.in, w), c)

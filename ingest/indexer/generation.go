@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/internal/state"
 	"github.com/ambit-rag/ambit/retrieval/index"
 )
@@ -60,7 +61,7 @@ func (t *tenant) open(slot **generation, spec index.Spec, existed bool) (err err
 			err = errors.New("the live index vanished while its successor was opened")
 			return
 		}
-		wanted := slices.Collect(maps.Keys(s.Entries()))
+		wanted := entriesAt(s, []string{acl.Root})
 		g.relabel(s, wanted)
 		g.review(s, wanted...)
 		g.review(s, slices.Collect(maps.Keys(g.holdings(s)))...)

@@ -1,7 +1,7 @@
 package catalog
 
 import (
-	"compress/gzip"
+	"bufio"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"google.golang.org/protobuf/encoding/protodelim"
 
 	storev1 "github.com/ambit-rag/ambit/proto/ambit/store/v1"
@@ -58,7 +59,8 @@ func Backup(ctx context.Context, dir, postgres string, w io.Writer) (summary Sum
 	if err != nil {
 		return summary, err
 	}
-	out, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
+	buffered := bufio.NewWriterSize(w, 1<<20)
+	out, _ := gzip.NewWriterLevel(buffered, gzip.BestSpeed)
 	write := func(frame *storev1.Frame) error {
 		_, err := protodelim.MarshalTo(out, frame)
 		return err
@@ -72,7 +74,7 @@ func Backup(ctx context.Context, dir, postgres string, w io.Writer) (summary Sum
 	if err != nil {
 		return summary, err
 	}
-	return summary, errors.Join(write(&storev1.Frame{Kind: &storev1.Frame_End{End: int64(summary.Rows)}}), out.Close())
+	return summary, errors.Join(write(&storev1.Frame{Kind: &storev1.Frame_End{End: int64(summary.Rows)}}), out.Close(), buffered.Flush())
 }
 
 func (s *Summary) count(table string) {

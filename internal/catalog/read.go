@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"strconv"
 )
 
 // Changes calls record for each record written after a revision, and returns the head that they lead to: all of it
@@ -18,7 +19,16 @@ func (c *Catalog) Changes(ctx context.Context, uid, after int64, record func(Rec
 
 // Contents calls content for each of the ids that still exists.
 func (c *Catalog) Contents(ctx context.Context, uid int64, ids []uint64, content func(Content) error) error {
-	return inLists("SELECT id, body FROM contents WHERE tenant = $1 AND id IN (%s)", uid, ids, signed,
+	return c.contents(ctx, "", uid, ids, content)
+}
+
+// SmallContents is Contents for those that have fewer bytes than a limit.
+func (c *Catalog) SmallContents(ctx context.Context, uid int64, ids []uint64, limit int, content func(Content) error) error {
+	return c.contents(ctx, " AND length(body) < "+strconv.Itoa(limit), uid, ids, content)
+}
+
+func (c *Catalog) contents(ctx context.Context, condition string, uid int64, ids []uint64, content func(Content) error) error {
+	return inLists("SELECT id, body FROM contents WHERE tenant = $1 AND id IN (%s)"+condition, uid, ids, signed,
 		func(query string, args []any) error {
 			var id int64
 			var body []byte

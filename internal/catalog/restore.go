@@ -2,9 +2,7 @@ package catalog
 
 import (
 	"bufio"
-	"compress/gzip"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"google.golang.org/protobuf/encoding/protodelim"
 	"google.golang.org/protobuf/proto"
 
@@ -42,7 +41,7 @@ func Restore(ctx context.Context, dir, postgres string, backup io.ReadSeeker) (S
 	if err != nil {
 		return summary, err
 	}
-	err = c.transact(ctx, func(tx *sql.Tx) error {
+	err = c.transact(ctx, func(tx session) error {
 		tables, err := c.empty(ctx, tx)
 		if err != nil {
 			return err
@@ -60,14 +59,14 @@ func Restore(ctx context.Context, dir, postgres string, backup io.ReadSeeker) (S
 }
 
 // empty removes what a server leaves in a catalog without tenants, its identity included, and returns the tables.
-func (c *Catalog) empty(ctx context.Context, tx *sql.Tx) ([]*table, error) {
+func (c *Catalog) empty(ctx context.Context, tx session) ([]*table, error) {
 	if c.Shared() {
 		if _, err := tx.ExecContext(ctx, "LOCK TABLE tenants IN SHARE ROW EXCLUSIVE MODE"); err != nil {
 			return nil, err
 		}
 	}
 	var tenants int
-	if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM tenants").Scan(&tenants); err != nil {
+	if err := each(ctx, tx, "SELECT count(*) FROM tenants", nil, []any{&tenants}, func() error { return nil }); err != nil {
 		return nil, err
 	} else if tenants > 0 {
 		return nil, ErrNotEmpty
@@ -83,7 +82,7 @@ func (c *Catalog) empty(ctx context.Context, tx *sql.Tx) ([]*table, error) {
 
 // readBackup calls load with a few rows of one table at a time, and fails unless the backup turns out whole.
 func readBackup(backup io.Reader, load func(*storev1.Table, []*storev1.Row) error) (summary Summary, err error) {
-	unzipped, err := gzip.NewReader(backup)
+	unzipped, err := gzip.NewReader(bufio.NewReaderSize(backup, 1<<20))
 	if err != nil {
 		return summary, ErrDamaged
 	}
@@ -127,7 +126,7 @@ func readBackup(backup io.Reader, load func(*storev1.Table, []*storev1.Row) erro
 	}
 }
 
-func (t *table) insert(ctx context.Context, tx *sql.Tx, columns []string, rows []*storev1.Row) error {
+func (t *table) insert(ctx context.Context, tx session, columns []string, rows []*storev1.Row) error {
 	var args []any
 	var tuples []string
 	for _, row := range rows {

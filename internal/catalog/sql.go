@@ -70,13 +70,38 @@ func execAll[T any](ctx context.Context, s session, template string, tenant int6
 
 func signed(id uint64) []any { return []any{int64(id)} }
 
-func (c *Catalog) transact(ctx context.Context, do func(*sql.Tx) error) error {
+// repeating parses a statement once, however often it comes in a row. PostgreSQL's driver does so by itself.
+type repeating struct {
+	*sql.Tx
+	text     string
+	prepared *sql.Stmt
+}
+
+func (r *repeating) ExecContext(ctx context.Context, text string, args ...any) (sql.Result, error) {
+	if text != r.text {
+		prepared, err := r.PrepareContext(ctx, text)
+		if err != nil {
+			return nil, err
+		}
+		if r.prepared != nil {
+			_ = r.prepared.Close() // the last goes with the transaction
+		}
+		r.text, r.prepared = text, prepared
+	}
+	return r.prepared.ExecContext(ctx, args...)
+}
+
+func (c *Catalog) transact(ctx context.Context, do func(session) error) error {
 	tx, err := c.writes.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := do(tx); err != nil {
+	var s session = tx
+	if !c.Shared() {
+		s = &repeating{Tx: tx}
+	}
+	if err := do(s); err != nil {
 		return err
 	}
 	return tx.Commit()

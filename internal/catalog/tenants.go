@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"math/rand/v2"
 )
@@ -62,7 +61,7 @@ func (c *Catalog) KeyOwner(ctx context.Context, id string) (Head, error) {
 // CreateTenant makes a tenant with its first records, or returns ErrTenantExists.
 func (c *Catalog) CreateTenant(ctx context.Context, id string, batch *Batch) (Head, error) {
 	head := Head{UID: rand.Int64() | 1, ID: id}
-	err := c.transact(ctx, func(tx *sql.Tx) error {
+	err := c.transact(ctx, func(tx session) error {
 		result, err := tx.ExecContext(ctx, "INSERT INTO tenants VALUES ($1, $2, 0, 0) ON CONFLICT DO NOTHING", head.UID, id)
 		if err != nil {
 			return err
@@ -78,7 +77,7 @@ func (c *Catalog) CreateTenant(ctx context.Context, id string, batch *Batch) (He
 // DeleteTenant erases a tenant and all that it holds.
 func (c *Catalog) DeleteTenant(ctx context.Context, uid int64) error {
 	defer c.erased.Store(true)
-	return c.transact(ctx, func(tx *sql.Tx) error {
+	return c.transact(ctx, func(tx session) error {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM tenants WHERE uid = $1", uid); err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 )
 
@@ -44,7 +43,7 @@ func (c *Catalog) Write(ctx context.Context, uid int64, plan func(Head) (*Batch,
 		query += " AND set_config('idle_in_transaction_session_timeout', '60s', true) <> '' FOR UPDATE"
 	}
 	var batch *Batch
-	err = c.transact(ctx, func(tx *sql.Tx) (err error) {
+	err = c.transact(ctx, func(tx session) (err error) {
 		if head, err = first(heads(ctx, tx, query, uid)); err != nil {
 			return err
 		}
@@ -59,7 +58,7 @@ func (c *Catalog) Write(ctx context.Context, uid int64, plan func(Head) (*Batch,
 	return head, err
 }
 
-func (b *Batch) write(ctx context.Context, tx *sql.Tx, head *Head) error {
+func (b *Batch) write(ctx context.Context, tx session, head *Head) error {
 	uid := head.UID
 	if len(b.Records) > 0 {
 		head.Revision, head.ChangedAt = head.Revision+1, max(head.ChangedAt, b.At)

@@ -55,10 +55,10 @@ func (s *State) apply(records changes, now int64) Delta {
 	delta := Delta{Holdings: map[string][]uint64{}}
 	clear(s.sums)
 	stale, agentsChanged := map[string]bool{}, false
+	var paths []string
 	for record, row := range records {
 		if record.kind == nodeKind {
-			node, _ := row.(*storev1.Node)
-			s.setNode(record.id, node, stale)
+			paths = append(paths, record.id)
 			continue
 		}
 		s.tables[record.kind].set(record.id, row)
@@ -81,6 +81,11 @@ func (s *State) apply(records changes, now int64) Delta {
 			delta.Holdings[index] = append(delta.Holdings[index], LedgerEntry(record.id))
 		}
 	}
+	slices.Sort(paths)
+	for _, path := range paths {
+		node, _ := records[recordID{nodeKind, path}].(*storev1.Node)
+		s.setNode(path, node, stale)
+	}
 	if agentsChanged {
 		s.surveyAgents(stale)
 	}
@@ -96,6 +101,7 @@ func (s *State) apply(records changes, now int64) Delta {
 
 func (s *State) setNode(path string, node *storev1.Node, stale map[string]bool) {
 	old := s.Node(path)
+	shareRights(node.GetDocument())
 	s.set(path, node)
 	stale[path] = true
 	for _, doc := range []*storev1.Document{old.GetDocument(), node.GetDocument()} {
@@ -106,6 +112,16 @@ func (s *State) setNode(path string, node *storev1.Node, stale map[string]bool) 
 	if old.GetFolder() != nil || node.GetFolder() != nil {
 		for _, beneath := range s.Documents(path) {
 			stale[beneath] = true
+		}
+	}
+}
+
+// shareRights lets a run of versions with equal rights hold one copy of them. It writes nothing to a document that it
+// has seen before, which others may be reading.
+func shareRights(doc *storev1.Document) {
+	for i := 1; i < len(doc.GetVersions()); i++ {
+		if v, before := doc.Versions[i], doc.Versions[i-1]; v.Rights != before.Rights && proto.Equal(v.Rights, before.Rights) {
+			v.Rights = before.Rights
 		}
 	}
 }

@@ -153,9 +153,18 @@ func (t *Tenant) Update(ctx context.Context, plan func(*Tx) error) error {
 // to a caller gets it from the gate.
 func (t *Tenant) Contents(ctx context.Context, versions ...uint64) (map[uint64]*storev1.Content, error) {
 	found := make(map[uint64]*storev1.Content, len(versions))
-	err := t.store.Catalog.Contents(ctx, t.UID, versions, func(c catalog.Content) error {
+	return found, t.store.Catalog.Contents(ctx, t.UID, versions, into(found))
+}
+
+// SmallContents is Contents for those that have fewer bytes than a limit.
+func (t *Tenant) SmallContents(ctx context.Context, limit int, versions ...uint64) (map[uint64]*storev1.Content, error) {
+	found := make(map[uint64]*storev1.Content, len(versions))
+	return found, t.store.Catalog.SmallContents(ctx, t.UID, versions, limit, into(found))
+}
+
+func into(found map[uint64]*storev1.Content) func(catalog.Content) error {
+	return func(c catalog.Content) error {
 		found[c.ID] = &storev1.Content{}
 		return proto.Unmarshal(c.Body, found[c.ID])
-	})
-	return found, err
+	}
 }

@@ -24,6 +24,8 @@ type Document struct {
 	gate    *Gate
 	cursor  acl.Cursor
 	content *storev1.Content
+	// fellows are a few documents of one walk, this among them, of which the small ones are loaded together.
+	fellows []*Document
 }
 
 // document takes the admitted parts of one version.
@@ -109,10 +111,28 @@ func (g *Gate) documents(parts []*state.Part) (all []*Document) {
 
 // Load reads the content, for Text, Root and Passage. It reports false if the version has been erased meanwhile.
 func (d *Document) Load(ctx context.Context) (found bool, err error) {
-	if d.content == nil {
+	if len(d.fellows) > 1 {
+		err = d.gate.loadSmall(ctx, d.fellows)
+	}
+	if d.content == nil && err == nil {
 		err = d.load(ctx)
 	}
 	return d.content != nil && d.shows(), err
+}
+
+func (g *Gate) loadSmall(ctx context.Context, docs []*Document) error {
+	versions := make([]uint64, len(docs))
+	for i, d := range docs {
+		versions[i] = d.Version.Id
+	}
+	contents, err := g.Caller.Tenant.SmallContents(ctx, large, versions...)
+	if err != nil {
+		return err
+	}
+	for _, d := range docs {
+		d.content, d.fellows = contents[d.Version.Id], nil
+	}
+	return nil
 }
 
 // Passage returns the hit that a citation of this version names, or nil.

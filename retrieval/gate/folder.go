@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/ambit-rag/ambit/acl"
@@ -13,6 +14,7 @@ import (
 const (
 	walkPaths = 4096
 	walkParts = 256
+	walkLoads = 64
 )
 
 // Child returns the name of the entry of a folder that a path beneath it is or lies in, and whether that is a folder.
@@ -34,7 +36,13 @@ func (g *Gate) Walk(ctx context.Context, folder, start string, shallow bool) ite
 			if err == nil {
 				err = ctx.Err()
 			}
-			for _, d := range g.documents(parts) {
+			docs := g.documents(parts)
+			for fellows := range slices.Chunk(docs, walkLoads) {
+				for _, d := range fellows {
+					d.fellows = fellows
+				}
+			}
+			for _, d := range docs {
 				name, _ := Child(folder, d.Doc.Path)
 				shows := err == nil && (!shallow || name != last)
 				if shows && !d.cursor.Allowed() {
