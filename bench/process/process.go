@@ -87,9 +87,14 @@ func (s *Server) Stop() error {
 func (s *Server) CPU() time.Duration { return CPU(s.Process.Pid) }
 
 // Resident returns the server's memory, in bytes.
-func (s *Server) Resident() (size int64) {
+func (s *Server) Resident() int64 { return s.memory("VmRSS:") }
+
+// Mapped returns the share of that which mirrors files, and which the system can take back.
+func (s *Server) Mapped() int64 { return s.memory("RssFile:") }
+
+func (s *Server) memory(kind string) (size int64) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Pid))
-	_, rest, _ := strings.Cut(string(status), "VmRSS:")
+	_, rest, _ := strings.Cut(string(status), kind)
 	_, _ = fmt.Sscan(rest, &size)
 	return size << 10
 }

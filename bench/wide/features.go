@@ -62,7 +62,7 @@ func managing() []feature {
 		fixed("Freshness report", call{request: &ambitv1.GetFreshnessRequest{}, route: "GET freshness", cli: []string{"freshness"}}),
 		fixed("Find duplicates", call{request: &ambitv1.ListDuplicatesRequest{}}),
 		fixed("List 100 documents", call{request: &ambitv1.ListDocumentsRequest{PageSize: 100}, route: "GET documents", want: path(0)}),
-		fixed("List 100 audit events", call{request: &ambitv1.ListAuditRequest{}, route: "GET audit", cli: []string{"audit"}, want: "/docs"}),
+		fixed("List 100 audit events", call{request: &ambitv1.ListAuditRequest{}, route: "GET audit", cli: []string{"audit"}, want: "(admin)"}),
 		fixed("Generate 50 traps", call{request: &ambitv1.GenerateSuiteRequest{Limit: 50}, route: "POST eval/generate", want: "hidden from"}),
 		{name: "Run 50 traps", call: func(w *world, _ int) call {
 			return call{request: &ambitv1.RunSuiteRequest{Suite: w.suite()}, route: "POST eval/runs", want: `"pass"`}

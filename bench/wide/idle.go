@@ -13,7 +13,7 @@ import (
 
 // idle measures a server that has been restarted with one small tenant, and then with many.
 func idle() {
-	header("Idle tenants of 20 documents", "Memory, MiB", "CPU, % of a core", "Goroutines", "Open files", "Restart, ms")
+	header("Idle tenants of 20 documents", "Memory, MiB", "Of that, mapped files", "CPU, % of a core", "Goroutines", "Open files", "Restart, ms")
 	metrics := must(process.FreeAddress())
 	s := serve("--metrics-listen", metrics)
 	made := 0
@@ -28,13 +28,13 @@ func idle() {
 		time.Sleep(2500 * time.Millisecond)
 		settle(s, 100*time.Millisecond)
 		rest := measure(s, func() { time.Sleep(10 * time.Second) })
-		memory, response := s.Resident(), must(http.Get("http://"+metrics+"/metrics"))
+		memory, mapped, response := s.Resident(), s.Mapped(), must(http.Get("http://"+metrics+"/metrics"))
 		gauges := must(io.ReadAll(response.Body))
 		check(response.Body.Close())
 		gauge := func(name string) string {
 			return string(regexp.MustCompile(`\n` + name + ` (.*)`).FindSubmatch(gauges)[1])
 		}
-		row(fmt.Sprint(count), mib(memory), fmt.Sprintf("%.2f", 100*rest.cpu.Seconds()/rest.wall.Seconds()),
+		row(fmt.Sprint(count), mib(memory), mib(mapped), fmt.Sprintf("%.2f", 100*rest.cpu.Seconds()/rest.wall.Seconds()),
 			gauge("go_goroutines"), gauge("process_open_fds"), restarted.String())
 	}
 	discard(s)

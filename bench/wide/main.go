@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -39,6 +40,9 @@ func main() {
 	scratch = must(os.MkdirTemp("", "ambit-wide"))
 	cleanups = append(cleanups, func() { _ = os.RemoveAll(scratch) })
 	defer cleanUp()
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	defer context.AfterFunc(interrupted, func() { check(interrupted.Err()) })()
 	if *binary == "" {
 		*binary = must(process.Build(admin, scratch))
 	}
@@ -59,7 +63,7 @@ func cleanUp() {
 
 func check(err error) {
 	if err != nil {
-		log.Output(2, err.Error()) //nolint:errcheck // it is the last thing said
+		_ = log.Output(2, err.Error())
 		cleanUp()
 		os.Exit(1)
 	}

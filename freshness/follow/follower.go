@@ -7,7 +7,6 @@ package follow
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -23,12 +22,15 @@ import (
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
-// Follower runs this replica's share of the scans.
+// Follower runs this replica's share of the scans. It must watch the store.
 type Follower struct {
 	Store   *state.Store
 	Indexes *indexer.Indexer
 	// Data is the server's own folder, if it has one.
 	Data string
+
+	// tenants holds those that have had a source, each with whether it still exists. The rest cost Tick nothing.
+	tenants sync.Map
 
 	arranging sync.Mutex
 	closed    bool
@@ -55,21 +57,24 @@ func (f *Follower) runnersOf(t *state.Tenant) []*runner {
 	return f.runners[t]
 }
 
+// Changed implements state.Watcher.
+func (f *Follower) Changed(t *state.Tenant, s *state.State, _ state.Delta) {
+	if s.Sources.Len() > 0 {
+		f.tenants.LoadOrStore(t, true)
+	}
+}
+
+// Removed implements state.Watcher.
+func (f *Follower) Removed(t *state.Tenant) { f.tenants.CompareAndSwap(t, true, false) }
+
 // Tick takes in changes to the sources' records and other replicas' scans, and starts the scans that are due.
 func (f *Follower) Tick(ctx context.Context) (err error) {
-	f.mu.RLock()
-	gone := maps.Clone(f.runners)
-	f.mu.RUnlock()
 	var all []*runner
-	for _, t := range f.Store.Tenants() {
-		_, follows := gone[t]
-		if t.Read(func(s *state.State, _ int64) { follows = follows || s.Sources.Len() > 0 }); follows {
-			all = append(all, f.arrange(t, false)...)
-			delete(gone, t)
+	for t, exists := range f.tenants.Range {
+		gone := !exists.(bool)
+		if all = append(all, f.arrange(t.(*state.Tenant), gone)...); gone {
+			f.tenants.Delete(t)
 		}
-	}
-	for t := range gone {
-		f.arrange(t, true)
 	}
 	if slices.ContainsFunc(all, (*runner).uninformed) {
 		var syncs map[int64]map[string]*storev1.Sync

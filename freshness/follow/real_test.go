@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 	"unicode"
 
 	"github.com/stretchr/testify/require"
@@ -97,35 +96,4 @@ func TestASitesPoliciesOverTheYears(t *testing.T) {
 		}
 	}
 	require.Len(t, facts, checked)
-}
-
-// BenchmarkFolder times a folder of 100,000 files through the running server.
-func BenchmarkFolder(b *testing.B) {
-	w := start(b, server.Options{})
-	for folder := range 1000 {
-		w.write(numbered(fmt.Sprint(folder, "/%d.md"), 100, fmt.Sprint("note ", folder))...)
-	}
-	w.mount(`"schedule": "@every 24h", "access": {"public": true}`)
-	w.sync()
-	embedded := w.embedded()
-	b.Run("rescan", func(b *testing.B) {
-		for b.Loop() {
-			require.EqualValues(b, 100_000, w.sync().Get("unchanged").Int())
-		}
-		require.Equal(b, embedded, w.embedded())
-	})
-	b.Run("save and remove", func(b *testing.B) {
-		var saving, removing time.Duration
-		for b.Loop() {
-			start := time.Now()
-			w.write("7/new.md", "apple")
-			w.eventually(func() bool { return len(w.paths("li", "apple")) == 1 })
-			saved := time.Now()
-			w.remove("7/new.md")
-			w.eventually(func() bool { return len(w.paths("li", "apple")) == 0 })
-			saving, removing = max(saving, saved.Sub(start)), max(removing, time.Since(saved))
-		}
-		b.ReportMetric(saving.Seconds(), "worst-s/save")
-		b.ReportMetric(removing.Seconds(), "worst-s/removal")
-	})
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"iter"
 	"math/big"
+	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/ambit-rag/ambit/acl"
@@ -91,22 +93,26 @@ func mainPart(doc *state.Doc, now int64) *state.Part {
 	return nil
 }
 
-func sketchAll(ctx context.Context, tenant *state.Tenant, parts []*state.Part) (sketches []sketch, err error) {
+func sketchAll(ctx context.Context, tenant *state.Tenant, parts []*state.Part) ([]sketch, error) {
 	const atOnce = 16
-	for some := range slices.Chunk(parts, atOnce) {
-		ids := make([]uint64, len(some))
-		for i, part := range some {
-			ids[i] = part.Version.Id
-		}
-		contents, err := tenant.Contents(ctx, ids...)
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range ids {
-			sketches = append(sketches, sketchOf(contents[id]))
-		}
+	sketches := make([]sketch, len(parts))
+	group, ctx := errgroup.WithContext(ctx)
+	// Half of the cores are left to searches.
+	group.SetLimit(max(2, runtime.GOMAXPROCS(0)/2))
+	for first := 0; first < len(parts); first += atOnce {
+		group.Go(func() error {
+			var ids []uint64
+			for _, part := range parts[first:min(first+atOnce, len(parts))] {
+				ids = append(ids, part.Version.Id)
+			}
+			contents, err := tenant.Contents(ctx, ids...)
+			for i, id := range ids {
+				sketches[first+i] = sketchOf(contents[id])
+			}
+			return err
+		})
 	}
-	return sketches, nil
+	return sketches, group.Wait()
 }
 
 // common returns a user who may read both parts, or "". Variants for different regions or business lines are meant to

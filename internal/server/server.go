@@ -79,6 +79,7 @@ func Open(ctx context.Context, options Options) (_ *Server, err error) {
 	s.ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.Indexes = indexer.New(s.Store, s.backend, s.Models)
 	s.Sources = &follow.Follower{Store: s.Store, Indexes: s.Indexes, Data: options.Data}
+	s.Store.Watch(s.Sources)
 	s.Gates = &gate.Keeper{Audit: s.Audit, Live: live.NewChecker(options.Now), SourceNotice: s.Sources.Notice}
 	s.Authenticator = auth.NewAuthenticator(s.Store, options.AdminKey)
 	s.Services = transport.NewServices(s.Authenticator)
