@@ -22,15 +22,15 @@ const (
 )
 
 type ranked struct {
-	index.Candidate
+	*index.Candidate
 	part    *state.Part
 	score   float64
-	passage index.Passage
+	passage *index.Passage
 }
 
-// fuse adds each chunk's two scores and orders the sums. A chunk that one full list lacks takes that list's last
-// score; a keyword list that is not full holds every match, so the others score nothing.
-func fuse(result *index.Result, parts map[uint64]*state.Part, limit int, spread float32) []ranked {
+// fuse adds each chunk's two scores and returns the best sums, in order. A chunk that one full list lacks takes that
+// list's last score; a keyword list that is not full holds every match, so the others score nothing.
+func fuse(result *index.Result, parts map[uint64]*state.Part, limit, keep int, spread float32) []ranked {
 	weight := float64(spread) / float64(keywordScale*max(result.Terms, 1))
 	var leastCosine, leastKeyword float64
 	if n := len(result.Vector); n > 0 {
@@ -39,47 +39,43 @@ func fuse(result *index.Result, parts map[uint64]*state.Part, limit int, spread 
 	if n := len(result.Keyword); n == limit {
 		leastKeyword = float64(result.Keyword[n-1].Score)
 	}
-	type chunk struct {
-		part     uint64
-		position int
-	}
-	keywords := make(map[chunk]float64, len(result.Keyword))
-	for _, c := range result.Keyword {
-		keywords[chunk{c.Part, c.Position}] = float64(c.Score)
-	}
-	fused := make([]ranked, 0, len(result.Keyword)+len(result.Vector))
-	add := func(c index.Candidate, cosine, keyword float64) {
-		// tanh keeps the order, and brings any sum below 1.
-		fused = append(fused, ranked{Candidate: c, part: parts[c.Part], score: math.Tanh(cosine + weight*keyword)})
-	}
-	for _, c := range result.Vector {
-		keyword, found := keywords[chunk{c.Part, c.Position}]
-		if delete(keywords, chunk{c.Part, c.Position}); !found {
-			keyword = leastKeyword
-		}
-		add(c, float64(c.Score), keyword)
-	}
-	for _, c := range result.Keyword {
-		if keyword, left := keywords[chunk{c.Part, c.Position}]; left {
-			add(c, leastCosine, keyword)
+	best := make([]ranked, 0, keep+1)
+	offer := func(c *index.Candidate, cosine, keyword float64) {
+		r := ranked{Candidate: c, score: cosine + weight*keyword}
+		if len(best) < keep || r.score >= best[keep-1].score {
+			r.part = parts[c.Part]
+			at, _ := slices.BinarySearchFunc(best, r, compare)
+			best = slices.Insert(best, at, r)[:min(keep, len(best)+1)]
 		}
 	}
-	order(fused)
-	for i := range fused {
-		fused[i].score = max(fused[i].score, 0)
+	paired := make([]bool, len(result.Keyword))
+	for i := range result.Vector {
+		c, keyword := &result.Vector[i], leastKeyword
+		for j := range result.Keyword {
+			if twin := &result.Keyword[j]; twin.Part == c.Part && twin.Position == c.Position {
+				keyword, paired[j] = float64(twin.Score), true
+			}
+		}
+		offer(c, float64(c.Score), keyword)
 	}
-	return fused
+	for j := range result.Keyword {
+		if c := &result.Keyword[j]; !paired[j] {
+			offer(c, leastCosine, float64(c.Score))
+		}
+	}
+	for i := range best {
+		best[i].score = max(math.Tanh(best[i].score), 0) // which keeps the order, and brings any sum below 1
+	}
+	return best
 }
 
-// order breaks ties by what the caller can see, never by an internal id.
-func order(all []ranked) {
-	slices.SortFunc(all, func(a, b ranked) int {
-		if a.score != b.score {
-			return cmp.Compare(b.score, a.score)
-		}
-		return cmp.Or(cmp.Compare(b.part.Version.UpdatedAt, a.part.Version.UpdatedAt),
-			strings.Compare(a.part.Doc.Path, b.part.Doc.Path), cmp.Compare(a.Position, b.Position))
-	})
+// compare puts the better first. It breaks ties by what the caller can see, never by an internal id.
+func compare(a, b ranked) int {
+	if a.score != b.score {
+		return cmp.Compare(b.score, a.score)
+	}
+	return cmp.Or(cmp.Compare(b.part.Version.UpdatedAt, a.part.Version.UpdatedAt),
+		strings.Compare(a.part.Doc.Path, b.part.Doc.Path), cmp.Compare(a.Position, b.Position))
 }
 
 // rerank blends the reranker's scores into those of passages that have passed the gate. If it fails, their order stands.
@@ -100,5 +96,5 @@ func (q *search) rerank(ctx context.Context, best []ranked) {
 	for i, score := range scores {
 		best[i].score += rerankWeight * (float64(score) - best[i].score)
 	}
-	order(best)
+	slices.SortFunc(best, compare)
 }

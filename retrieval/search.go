@@ -176,16 +176,17 @@ func (q *search) retrieve(ctx context.Context, live index.Index, spec index.Spec
 		return nil, err
 	}
 	defer result.Release()
-	best := fuse(result, parts, query.Limit, cmp.Or(q.Models.Model().GetSpread(), 1))
 	keep := q.topK
 	if q.request.Rerank {
 		keep = max(keep, reranked)
 	}
-	best = best[:min(keep, len(best))]
+	best := fuse(result, parts, query.Limit, keep, cmp.Or(q.Models.Model().GetSpread(), 1))
+	passages := make([]index.Passage, len(best))
 	for i := range best {
-		if best[i].passage, err = result.Read(best[i].Candidate); err != nil {
+		if passages[i], err = result.Read(*best[i].Candidate); err != nil {
 			return nil, err
 		}
+		best[i].passage = &passages[i]
 	}
 	q.watch.Lap("fuse")
 	return best, nil
@@ -221,7 +222,7 @@ func (q *search) respond(best []ranked) (*ambitv1.SearchResponse, error) {
 	hits, shown := make([]*ambitv1.Hit, 0, q.topK), make([]*state.Part, 0, q.topK)
 	for _, r := range best[:min(q.topK, len(best))] {
 		if r.score >= q.request.MinScore {
-			hit := q.gate.Hit(r.part, r.Position, r.passage)
+			hit := q.gate.Hit(r.part, r.Position, *r.passage)
 			hit.Score = r.score
 			hits, shown = append(hits, hit), append(shown, r.part)
 		}
