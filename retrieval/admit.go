@@ -6,6 +6,7 @@ import (
 
 	"github.com/ambit-rag/ambit/acl/filter"
 	"github.com/ambit-rag/ambit/internal/metrics"
+	"github.com/ambit-rag/ambit/internal/simd"
 	"github.com/ambit-rag/ambit/internal/state"
 	"github.com/ambit-rag/ambit/retrieval/index"
 )
@@ -72,16 +73,30 @@ func (q *search) admit(ctx context.Context, result *index.Result, narrowing filt
 			for _, c := range list {
 				if _, seen := parts[c.Part]; !seen {
 					parts[c.Part] = nil
-					if part := s.Part(c.Part); part != nil && narrowing.Match(&part.Labels) {
+					if part := s.Part(c.Part); part != nil {
+						simd.PrefetchOne(part)
 						offered = append(offered, part)
 					}
 				}
 			}
 		}
-		return offered
+		prefetchLabels(offered)
+		return slices.DeleteFunc(offered, func(part *state.Part) bool { return !narrowing.Match(&part.Labels) })
 	})
 	for _, part := range passed {
 		parts[part.Key] = part
 	}
 	return parts, err
+}
+
+// prefetchLabels asks for what the gate will read in rounds, so that the cache misses of all parts overlap.
+func prefetchLabels(parts []*state.Part) {
+	for _, part := range parts {
+		simd.Prefetch(part.Labels.Values[:min(len(part.Labels.Values), 16)])
+	}
+	for _, part := range parts {
+		for _, label := range part.Labels.Values[:min(len(part.Labels.Values), 4)] {
+			simd.PrefetchString(label.Value) // the readers come first
+		}
+	}
 }

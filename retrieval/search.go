@@ -17,6 +17,7 @@ import (
 	"github.com/ambit-rag/ambit/internal/fault"
 	"github.com/ambit-rag/ambit/internal/metrics"
 	"github.com/ambit-rag/ambit/internal/models"
+	"github.com/ambit-rag/ambit/internal/simd"
 	"github.com/ambit-rag/ambit/internal/state"
 	storev1 "github.com/ambit-rag/ambit/proto/ambit/store/v1"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -183,6 +184,8 @@ func (q *search) retrieve(ctx context.Context, live index.Index, spec index.Spec
 	best := fuse(result, parts, query.Limit, keep, cmp.Or(q.Models.Model().GetSpread(), 1))
 	passages := make([]index.Passage, len(best))
 	for i := range best {
+		simd.PrefetchOne(best[i].part.Doc) // for the citation
+		simd.PrefetchOne(best[i].part.Version)
 		if passages[i], err = result.Read(*best[i].Candidate); err != nil {
 			return nil, err
 		}

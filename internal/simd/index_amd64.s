@@ -369,6 +369,13 @@ word:
 	SHLQ       $0x04, R8
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
+	VMOVUPS    Y4, (AX)
+	VMOVUPS    Y4, 32(AX)
+	IMUL3Q     $0x00000008, DI, R9
+	ADDQ       24(SI), R9
+	CMPL       (R9), $0x00
+	JE         next0
+	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
@@ -387,24 +394,20 @@ term0:
 	VPBROADCASTW 24(R9), Y10
 	VPBROADCASTW (R12), Y11
 	VPAND        laneBits<>+0(SB), Y11, Y11
-	VPCMPEQW     laneBits<>+0(SB), Y11, Y11
+	VPSIGNW      Y11, Y10, Y11
 	VPBROADCASTW 8(R12), Y12
 	VPAND        laneBits<>+0(SB), Y12, Y12
-	VPCMPEQW     laneBits<>+0(SB), Y12, Y12
-	VPAND        Y10, Y11, Y11
-	VPAND        Y10, Y12, Y12
+	VPSIGNW      Y12, Y10, Y12
 	VPADDW       Y11, Y4, Y4
 	VPADDW       Y12, Y5, Y5
 	VPAND        Y11, Y12, Y12
 	VPADDW       Y12, Y6, Y6
 	VPBROADCASTW 2(R12), Y11
 	VPAND        laneBits<>+0(SB), Y11, Y11
-	VPCMPEQW     laneBits<>+0(SB), Y11, Y11
+	VPSIGNW      Y11, Y10, Y11
 	VPBROADCASTW 10(R12), Y12
 	VPAND        laneBits<>+0(SB), Y12, Y12
-	VPCMPEQW     laneBits<>+0(SB), Y12, Y12
-	VPAND        Y10, Y11, Y11
-	VPAND        Y10, Y12, Y12
+	VPSIGNW      Y12, Y10, Y12
 	VPADDW       Y11, Y7, Y7
 	VPADDW       Y12, Y8, Y8
 	VPAND        Y11, Y12, Y12
@@ -414,13 +417,19 @@ term0:
 	JNZ          term0
 
 summed0:
-	IMUL3Q       $0x00000080, DI, R8
-	ADDQ         48(SI), R8
-	IMUL3Q       $0x00000100, DI, R9
-	ADDQ         72(SI), R9
+	VPSIGNW      laneBits<>+0(SB), Y4, Y4
+	VPSIGNW      laneBits<>+0(SB), Y5, Y5
+	VPSIGNW      laneBits<>+0(SB), Y6, Y6
+	VPSIGNW      laneBits<>+0(SB), Y7, Y7
+	VPSIGNW      laneBits<>+0(SB), Y8, Y8
+	VPSIGNW      laneBits<>+0(SB), Y9, Y9
+	IMUL3Q       $0x00000080, DI, R9
+	ADDQ         48(SI), R9
+	IMUL3Q       $0x00000100, DI, R10
+	ADDQ         72(SI), R10
 	VPSUBW       Y6, Y4, Y4
 	VPSUBW       Y6, Y5, Y5
-	VPMOVZXWD    (R8), Y10
+	VPMOVZXWD    (R9), Y10
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y1, Y10, Y10
 	VADDPS       Y0, Y10, Y10
@@ -436,11 +445,11 @@ summed0:
 	VADDPS       Y13, Y12, Y12
 	VDIVPS       Y11, Y12, Y12
 	VCVTTPS2DQ   Y12, Y12
-	VMOVUPS      (R9), Y13
+	VMOVUPS      (R10), Y13
 	VPSRLD       $0x10, Y13, Y10
 	VPADDD       Y10, Y12, Y12
 	VPMINUD      Y2, Y13, Y13
-	VPMOVZXWD    16(R8), Y10
+	VPMOVZXWD    16(R9), Y10
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y1, Y10, Y10
 	VADDPS       Y0, Y10, Y10
@@ -458,7 +467,7 @@ summed0:
 	VADDPS       Y15, Y14, Y14
 	VDIVPS       Y11, Y14, Y14
 	VCVTTPS2DQ   Y14, Y14
-	VMOVUPS      32(R9), Y15
+	VMOVUPS      32(R10), Y15
 	VPSRLD       $0x10, Y15, Y10
 	VPADDD       Y10, Y14, Y14
 	VPMINUD      Y2, Y15, Y15
@@ -467,31 +476,31 @@ summed0:
 	VPACKUSDW    Y15, Y13, Y13
 	VPERMQ       $0xd8, Y13, Y13
 	VPADDW       Y6, Y12, Y12
-	MOVL         $0x00020002, R8
-	VMOVD        R8, X10
+	MOVL         $0x00020002, R9
+	VMOVD        R9, X10
 	VPBROADCASTD X10, Y10
 	VPADDW       Y10, Y12, Y12
 	VORPS        Y4, Y13, Y13
 	VORPS        Y5, Y13, Y13
 	VORPS        Y6, Y13, Y13
-	IMUL3Q       $0x00000008, DI, R8
-	ADDQ         24(SI), R8
+	IMUL3Q       $0x00000008, DI, R9
+	ADDQ         24(SI), R9
 	VXORPS       Y4, Y4, Y4
 	VPCMPEQW     Y4, Y13, Y13
 	VPANDN       Y12, Y13, Y12
-	VPBROADCASTW (R8), Y4
+	VPBROADCASTW (R9), Y4
 	VPAND        laneBits<>+0(SB), Y4, Y4
 	VPCMPEQW     laneBits<>+0(SB), Y4, Y4
 	VPAND        Y4, Y12, Y12
 	VPMAXUW      Y12, Y3, Y3
 	VMOVUPS      Y12, (AX)
-	IMUL3Q       $0x00000080, DI, R8
-	ADDQ         48(SI), R8
-	IMUL3Q       $0x00000100, DI, R9
-	ADDQ         72(SI), R9
+	IMUL3Q       $0x00000080, DI, R9
+	ADDQ         48(SI), R9
+	IMUL3Q       $0x00000100, DI, R10
+	ADDQ         72(SI), R10
 	VPSUBW       Y9, Y7, Y7
 	VPSUBW       Y9, Y8, Y8
-	VPMOVZXWD    32(R8), Y4
+	VPMOVZXWD    32(R9), Y4
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y1, Y4, Y4
 	VADDPS       Y0, Y4, Y4
@@ -507,11 +516,11 @@ summed0:
 	VADDPS       Y10, Y6, Y6
 	VDIVPS       Y5, Y6, Y6
 	VCVTTPS2DQ   Y6, Y6
-	VMOVUPS      64(R9), Y10
+	VMOVUPS      64(R10), Y10
 	VPSRLD       $0x10, Y10, Y4
 	VPADDD       Y4, Y6, Y6
 	VPMINUD      Y2, Y10, Y10
-	VPMOVZXWD    48(R8), Y4
+	VPMOVZXWD    48(R9), Y4
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y1, Y4, Y4
 	VADDPS       Y0, Y4, Y4
@@ -529,7 +538,7 @@ summed0:
 	VADDPS       Y12, Y11, Y11
 	VDIVPS       Y5, Y11, Y11
 	VCVTTPS2DQ   Y11, Y11
-	VMOVUPS      96(R9), Y12
+	VMOVUPS      96(R10), Y12
 	VPSRLD       $0x10, Y12, Y4
 	VPADDD       Y4, Y11, Y11
 	VPMINUD      Y2, Y12, Y12
@@ -538,69 +547,81 @@ summed0:
 	VPACKUSDW    Y12, Y10, Y10
 	VPERMQ       $0xd8, Y10, Y10
 	VPADDW       Y9, Y6, Y6
-	MOVL         $0x00020002, R8
-	VMOVD        R8, X4
+	MOVL         $0x00020002, R9
+	VMOVD        R9, X4
 	VPBROADCASTD X4, Y4
 	VPADDW       Y4, Y6, Y6
 	VORPS        Y7, Y10, Y10
 	VORPS        Y8, Y10, Y10
 	VORPS        Y9, Y10, Y10
-	IMUL3Q       $0x00000008, DI, R8
-	ADDQ         24(SI), R8
+	IMUL3Q       $0x00000008, DI, R9
+	ADDQ         24(SI), R9
 	VXORPS       Y4, Y4, Y4
 	VPCMPEQW     Y4, Y10, Y10
 	VPANDN       Y6, Y10, Y6
-	VPBROADCASTW 2(R8), Y4
+	VPBROADCASTW 2(R9), Y4
 	VPAND        laneBits<>+0(SB), Y4, Y4
 	VPCMPEQW     laneBits<>+0(SB), Y4, Y4
 	VPAND        Y4, Y6, Y6
 	VPMAXUW      Y6, Y3, Y3
 	VMOVUPS      Y6, 32(AX)
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	MOVQ         (SI), R8
-	MOVQ         8(SI), R9
-	IMUL3Q       $0x10, DI, R10
-	TESTQ        R9, R9
-	JZ           summed32
+
+next0:
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS Y4, 64(AX)
+	VMOVUPS Y4, 96(AX)
+	IMUL3Q  $0x00000008, DI, R9
+	ADDQ    24(SI), R9
+	CMPL    4(R9), $0x00
+	JE      next32
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	MOVQ    (SI), R9
+	MOVQ    8(SI), R10
+	IMUL3Q  $0x10, DI, R11
+	TESTQ   R10, R10
+	JZ      summed32
 
 term32:
-	MOVQ         (R8), R11
-	ADDQ         R10, R11
-	VPBROADCASTW 24(R8), Y10
-	VPBROADCASTW 4(R11), Y11
+	MOVQ         (R9), R12
+	ADDQ         R11, R12
+	PREFETCHT0   (R12)(R8*1)
+	VPBROADCASTW 24(R9), Y10
+	VPBROADCASTW 4(R12), Y11
 	VPAND        laneBits<>+0(SB), Y11, Y11
-	VPCMPEQW     laneBits<>+0(SB), Y11, Y11
-	VPBROADCASTW 12(R11), Y12
+	VPSIGNW      Y11, Y10, Y11
+	VPBROADCASTW 12(R12), Y12
 	VPAND        laneBits<>+0(SB), Y12, Y12
-	VPCMPEQW     laneBits<>+0(SB), Y12, Y12
-	VPAND        Y10, Y11, Y11
-	VPAND        Y10, Y12, Y12
+	VPSIGNW      Y12, Y10, Y12
 	VPADDW       Y11, Y4, Y4
 	VPADDW       Y12, Y5, Y5
 	VPAND        Y11, Y12, Y12
 	VPADDW       Y12, Y6, Y6
-	VPBROADCASTW 6(R11), Y11
+	VPBROADCASTW 6(R12), Y11
 	VPAND        laneBits<>+0(SB), Y11, Y11
-	VPCMPEQW     laneBits<>+0(SB), Y11, Y11
-	VPBROADCASTW 14(R11), Y12
+	VPSIGNW      Y11, Y10, Y11
+	VPBROADCASTW 14(R12), Y12
 	VPAND        laneBits<>+0(SB), Y12, Y12
-	VPCMPEQW     laneBits<>+0(SB), Y12, Y12
-	VPAND        Y10, Y11, Y11
-	VPAND        Y10, Y12, Y12
+	VPSIGNW      Y12, Y10, Y12
 	VPADDW       Y11, Y7, Y7
 	VPADDW       Y12, Y8, Y8
 	VPAND        Y11, Y12, Y12
 	VPADDW       Y12, Y9, Y9
-	ADDQ         $0x20, R8
-	DECQ         R9
+	ADDQ         $0x20, R9
+	DECQ         R10
 	JNZ          term32
 
 summed32:
+	VPSIGNW      laneBits<>+0(SB), Y4, Y4
+	VPSIGNW      laneBits<>+0(SB), Y5, Y5
+	VPSIGNW      laneBits<>+0(SB), Y6, Y6
+	VPSIGNW      laneBits<>+0(SB), Y7, Y7
+	VPSIGNW      laneBits<>+0(SB), Y8, Y8
+	VPSIGNW      laneBits<>+0(SB), Y9, Y9
 	IMUL3Q       $0x00000080, DI, R8
 	ADDQ         48(SI), R8
 	IMUL3Q       $0x00000100, DI, R9
@@ -743,6 +764,8 @@ summed32:
 	VPAND        Y4, Y6, Y6
 	VPMAXUW      Y6, Y3, Y3
 	VMOVUPS      Y6, 96(AX)
+
+next32:
 	VPCMPEQW     Y3, Y3, Y4
 	VPXOR        Y4, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4

@@ -14,13 +14,22 @@ func (b bitmap) has(i uint32) bool { return b[i/64]>>(i%64)&1 != 0 }
 func (b bitmap) set(i uint32)      { b[i/64] |= 1 << (i % 64) }
 func (b bitmap) unset(i uint32)    { b[i/64] &^= 1 << (i % 64) }
 
-// setRange adds n numbers from first on, and at least one.
-func (b bitmap) setRange(first, n uint32) {
-	word, bit := first/64, first%64
-	for ; bit+n > 64; word, bit, n = word+1, 0, bit+n-64 {
-		b[word] |= ^uint64(0) << bit
+// flip turns over n numbers from first on, and at least one. The set needs a word to spare after the last of them.
+func (b bitmap) flip(first, n uint32) {
+	for word, bit := first/64, first%64; ; word, n = word+1, n-64 {
+		ones := ^uint64(0) >> (-min(n, 64) % 64)
+		b[word] ^= ones << bit
+		if b[word+1] ^= ones >> 1 >> (63 - bit); n <= 64 {
+			return
+		}
 	}
-	b[word] |= ^uint64(0) >> (-n % 64) << bit
+}
+
+func (b bitmap) count() (n int) {
+	for _, word := range b {
+		n += bits.OnesCount64(word)
+	}
+	return n
 }
 
 // add and subtract take a set that is no longer than b.

@@ -96,12 +96,18 @@ func (k *keywordSearch) rank(v *view, number, limit int) {
 	k.bounds, k.highest = sized(k.bounds, 64*len(v.occupied)), sized(k.highest, len(v.occupied))
 	simd.BoundScores(k.bounds, k.highest, v.occupied, sc)
 
-	// The most promising go first, to raise the floor for the rest.
-	leading := k.highest
-	if len(leading) < 4*limit {
-		leading = k.bounds
+	// Among many contenders the most promising go first, to raise the floor for the rest.
+	promising, contenders := k.floor(), 0
+	for _, highest := range k.highest {
+		contenders += oneIf(int(highest) > promising)
 	}
-	promising := max(k.floor(), int(k.sieve.greatest(leading, limit))-1)
+	if promising == 0 || contenders > limit {
+		leading := k.highest
+		if len(leading) < 2*limit {
+			leading = k.bounds
+		}
+		promising = max(promising, int(k.sieve.greatest(leading, limit))-1)
+	}
 	k.scoreBetween(v, number, promising, fullScore/boundUnit*2)
 	k.scoreBetween(v, number, k.floor(), promising)
 	for _, p := range rare {

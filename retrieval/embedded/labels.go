@@ -38,8 +38,9 @@ type labelTable struct {
 	described []*description
 	periods   []period
 	places    []place
-	// stored holds the slots whose chunks are there.
-	stored bitmap
+	// stored holds the slots whose chunks are there, with the number and the total length of those.
+	stored                     bitmap
+	storedChunks, storedLength int
 	// steady holds slots that are in force at any time from steadyFrom on, so that searches need not look.
 	steady     bitmap
 	steadyFrom int64
@@ -169,8 +170,7 @@ func (t *labelTable) link(at location) {
 	for i := e.firstPart; i < e.firstPart+e.parts; i++ {
 		part := &at.segment.parts[i]
 		if slot, ok := t.byKey[part.key]; ok && t.described[slot].entry == e.id && part.chunks > 0 {
-			t.places[slot] = place{at.segment, part.length, part.firstChunk, part.chunks}
-			t.stored.set(slot)
+			t.move(slot, place{at.segment, part.length, part.firstChunk, part.chunks})
 			at.segment.described[i].Store(t.described[slot])
 		}
 	}
@@ -178,7 +178,20 @@ func (t *labelTable) link(at location) {
 
 func (t *labelTable) unlink(entry uint64) {
 	for _, slot := range t.byEntry[entry] {
-		t.places[slot] = place{}
-		t.stored.unset(slot)
+		t.move(slot, place{})
 	}
+}
+
+// move gives a slot another place, which may be none.
+func (t *labelTable) move(slot uint32, to place) {
+	from := t.places[slot]
+	if t.stored.unset(slot); from.chunks > 0 {
+		from.segment.linked.flip(from.firstChunk, from.chunks)
+	}
+	if t.places[slot] = to; to.chunks > 0 {
+		to.segment.linked.flip(to.firstChunk, to.chunks)
+		t.stored.set(slot)
+	}
+	t.storedChunks += int(to.chunks) - int(from.chunks)
+	t.storedLength += int(to.length) - int(from.length)
 }

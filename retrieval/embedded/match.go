@@ -2,7 +2,6 @@ package embedded
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/ambit-rag/ambit/acl/filter"
 	"github.com/ambit-rag/ambit/internal/simd"
@@ -36,7 +35,7 @@ func (m *matcher) sets(e *filter.Expr) []*slotSet {
 	for i := 0; i < len(e.Values) && len(byValue) > 0; i++ {
 		if set := byValue[e.Values[i]]; set != nil {
 			m.found = append(m.found, set)
-			simd.Prefetch(unsafe.Slice(set, 1))
+			simd.PrefetchOne(set)
 		}
 	}
 	for _, set := range m.found {

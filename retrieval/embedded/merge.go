@@ -66,11 +66,10 @@ func (ix *tenantIndex) rewrite(sources []*segment) (*segment, []location, error)
 	return written, order, err
 }
 
-// survivors lists the live entries, those with the same first reader side by side. Then a narrow visible set lies in
-// few places.
+// survivors lists the live entries, those with the same audience side by side. Then a visible set lies in few places.
 func (ix *tenantIndex) survivors(sources []*segment) (order []location) {
 	type keyed struct {
-		reader string
+		audience string
 		location
 	}
 	var entries []keyed
@@ -80,26 +79,28 @@ func (ix *tenantIndex) survivors(sources []*segment) (order []location) {
 		ix.mu.RUnlock()
 		for i, e := range s.entries {
 			if dead[i] == 0 {
-				entries = append(entries, keyed{firstReader(s.described[e.firstPart].Load()), location{s, i}})
+				entries = append(entries, keyed{audience(s.described[e.firstPart].Load()), location{s, i}})
 			}
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b keyed) int { return cmp.Compare(a.reader, b.reader) })
+	slices.SortStableFunc(entries, func(a, b keyed) int { return cmp.Compare(a.audience, b.audience) })
 	for _, e := range entries {
 		order = append(order, e.location)
 	}
 	return order
 }
 
-func firstReader(d *description) string {
-	if d != nil {
-		for _, label := range d.labels.Values {
-			if label.Field == filter.Readers {
-				return label.Value
+// audience lists the labels that decide who sees a part, those that divide the most parts first.
+func audience(d *description) string {
+	var key []byte
+	for _, field := range []filter.Field{filter.Regions, filter.Lines, filter.Readers} {
+		for i := 0; d != nil && i < len(d.labels.Values) && len(key) < 256; i++ {
+			if label := d.labels.Values[i]; label.Field == field {
+				key = append(append(key, label.Value...), 0)
 			}
 		}
 	}
-	return ""
+	return string(key)
 }
 
 // adopt moves entries to their copies in a merged segment, a batch at a time so that searches get their turn.

@@ -38,6 +38,7 @@ type segment struct {
 
 	// The index's lock guards the rest.
 	ordinal           int
+	linked            bitmap // the chunks that some slot has for its place
 	dead              []byte
 	unsaved           []int // entries that the file does not yet mark as dead
 	live, liveEntries int
@@ -102,6 +103,7 @@ func (s *segment) open() error {
 		s.entries = slices.Clone(cast[entryRecord](section(sectionEntries)))
 		s.parts = slices.Clone(cast[partRecord](section(sectionParts)))
 		s.dead = slices.Clone(section(sectionDead))
+		s.linked = make(bitmap, wordsFor(len(s.chunks))+1)
 		s.described = make([]atomic.Pointer[description], len(s.parts))
 		return nil
 	})

@@ -21,15 +21,13 @@ func (s *search) look(ix *tenantIndex, q *index.Query) error {
 	if err := s.snapshot(ix, q); err != nil {
 		return err
 	}
-	s.occupied = sized(s.occupied, len(s.bits))
+	s.occupied = sized(s.occupied, len(s.bits)+1)
 	free, seen := s.occupied, s.views[:0]
 	for _, v := range s.views {
 		n := 0
 		for j, word := range v.visible {
-			if word != 0 {
-				free[n] = uint32(j)
-				n++
-			}
+			free[n] = uint32(j)
+			n += oneIf(word != 0)
 		}
 		if v.occupied, free = free[:n], free[n:]; n > 0 {
 			seen = append(seen, v)
@@ -74,7 +72,7 @@ func (s *search) snapshot(ix *tenantIndex, q *index.Query) error {
 	return nil
 }
 
-// layOut makes an empty view of each segment. All their visible bitmaps lie end to end, and then any counted ones.
+// layOut makes a view of each segment. All their visible bitmaps lie end to end, and then any counted ones.
 func (s *search) layOut(segments []*segment, countedApart bool) {
 	words := 0
 	s.starts = s.starts[:0]
@@ -83,15 +81,31 @@ func (s *search) layOut(segments []*segment, countedApart bool) {
 		words += wordsFor(len(segment.chunks))
 	}
 	apart := words * oneIf(countedApart)
-	s.bits, s.views = zeroed(s.bits, words+apart), s.views[:0]
+	s.bits, s.views = sized(s.bits, words+apart+1), s.views[:0]
 	for i, segment := range segments {
 		bits, n := s.bits[s.starts[i]:], wordsFor(len(segment.chunks))
 		s.views = append(s.views, view{segment: segment, visible: bits[:n], counted: bits[apart:][:n]})
 	}
 }
 
-// mark adds the chunks of the slots to the bitmaps that start at dst, and returns their number and total length.
+// mark writes the chunks of the slots to the bitmaps that start at dst, and returns their number and total length.
+// For most of the slots, it starts from all chunks and takes the others away.
 func (s *search) mark(slots, dst bitmap) (chunks, length int) {
+	sign := 1
+	if 2*slots.count() > s.stored.count() {
+		others := s.borrow()
+		defer s.giveBack(others)
+		copy(others, s.stored)
+		others.subtract(slots)
+		slots, sign, chunks, length = others, -1, s.storedChunks, s.storedLength
+	}
+	for i, v := range s.views {
+		if own := dst[s.starts[i]:][:len(v.visible)]; sign < 0 {
+			copy(own, v.linked)
+		} else {
+			clear(own)
+		}
+	}
 	places, starts := s.places, s.starts
 	s.slots = slots.appendTo(s.slots[:0])
 	const batch = 64
@@ -101,9 +115,9 @@ func (s *search) mark(slots, dst bitmap) (chunks, length int) {
 		simd.PrefetchAt(places, list[:min(batch, len(list))])
 		for _, slot := range now {
 			p := &places[slot]
-			dst.setRange(64*starts[p.segment.ordinal]+p.firstChunk, p.chunks)
-			chunks += int(p.chunks)
-			length += int(p.length)
+			dst.flip(64*starts[p.segment.ordinal]+p.firstChunk, p.chunks)
+			chunks += sign * int(p.chunks)
+			length += sign * int(p.length)
 		}
 	}
 	return chunks, length

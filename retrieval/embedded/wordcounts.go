@@ -86,7 +86,25 @@ func (v *view) countSparse(postings []uint32) (n int) {
 	return n
 }
 
+// appendVisible looks closely only at the stretches of a long list that reach into an occupied word.
 func (v *view) appendVisible(dst, postings []uint32) []uint32 {
+	const stretch = 16
+	if len(postings) < 2*stretch*len(v.occupied) {
+		return v.appendEachVisible(dst, postings)
+	}
+	for _, word := range v.occupied {
+		for len(postings) > stretch && postings[stretch]>>14 < word {
+			postings = postings[stretch:]
+		}
+		for len(postings) > 0 && postings[0]>>14 <= word {
+			n := min(stretch, len(postings))
+			dst, postings = v.appendEachVisible(dst, postings[:n]), postings[n:]
+		}
+	}
+	return dst
+}
+
+func (v *view) appendEachVisible(dst, postings []uint32) []uint32 {
 	dst = slices.Grow(dst, len(postings))
 	free, visible, n := dst[len(dst):][:len(postings)], v.visible, 0
 	for _, p := range postings {

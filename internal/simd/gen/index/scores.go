@@ -55,9 +55,14 @@ func boundScores(name string, newVector func() vector) {
 	SHLQ(U8(4), s.lead)
 	most := zero(YMM())
 	for first := 0; first < 64; first += 2 * s.lanes {
+		next := fmt.Sprint("next", first)
+		if !s.wide() {
+			s.skipHidden(first, bounds, next)
+		}
 		for i, sum := range s.sumWeights(first) {
 			s.bound(sum, first+i*s.lanes, bounds, most)
 		}
+		Label(next)
 	}
 	t := YMM()
 	VPCMPEQW(most, most, t)
@@ -72,6 +77,15 @@ func boundScores(name string, newVector func() vector) {
 	DECQ(remaining)
 	JNZ(LabelRef("word"))
 	finish()
+}
+
+// skipHidden gives half a word bounds of 0 and jumps ahead, if none of its chunks is visible.
+func (s *scorer) skipHidden(first int, bounds reg.Register, next string) {
+	v := zero(YMM())
+	VMOVUPS(v, at(bounds, 2*first))
+	VMOVUPS(v, at(bounds, 2*first+32))
+	CMPL(at(s.element(scoringVisible, 8), first/8), U8(0))
+	JE(LabelRef(next))
 }
 
 func (s *scorer) sumWeights(first int) (all [2]sums) {
@@ -90,9 +104,7 @@ func (s *scorer) sumWeights(first int) (all [2]sums) {
 	counts, weight := GP64(), s.newVector()
 	MOVQ(at(term, termCounts), counts)
 	ADDQ(offset, counts)
-	if first == 0 {
-		PREFETCHT0(Mem{Base: counts, Index: s.lead, Scale: 1})
-	}
+	PREFETCHT0(Mem{Base: counts, Index: s.lead, Scale: 1})
 	VPBROADCASTW(at(term, termWeight), weight)
 	for i, sum := range all {
 		byteOfWord := (first + i*s.lanes) / 8
@@ -106,9 +118,12 @@ func (s *scorer) sumWeights(first int) (all [2]sums) {
 			VPADDW(weight, sum.both, high, sum.both)
 			continue
 		}
-		low, high := lanesOf(at(counts, byteOfWord), laneBits), lanesOf(at(counts, 8+byteOfWord), laneBits)
-		VPAND(weight, low, low)
-		VPAND(weight, high, high)
+		low, high := YMM(), YMM()
+		for plane, v := range []vector{low, high} {
+			VPBROADCASTW(at(counts, 8*plane+byteOfWord), v)
+			VPAND(laneBits, v, v)
+			VPSIGNW(v, weight, v) // the last lane's bit is its sign, so that lane sums the weights' negatives
+		}
 		VPADDW(low, sum.low, sum.low)
 		VPADDW(high, sum.high, sum.high)
 		VPAND(low, high, high)
@@ -118,6 +133,11 @@ func (s *scorer) sumWeights(first int) (all [2]sums) {
 	DECQ(remaining)
 	JNZ(LabelRef(loop))
 	Label(done)
+	for i := 0; i < len(all) && !s.wide(); i++ {
+		for _, v := range []vector{all[i].low, all[i].high, all[i].both} {
+			VPSIGNW(laneBits, v, v)
+		}
+	}
 	return all
 }
 
