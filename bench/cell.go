@@ -177,10 +177,30 @@ func (c cell) recall(ctx context.Context, e engine, setting string, tooDear time
 	return float64(found) / float64(max(wanted, 1)), (e.cpu() - start) / time.Duration(max(len(c.truth), 1)), nil
 }
 
-// time asks n questions, one after another. The CPU time takes in the work that a server leaves for just after.
+// aftermath outlasts the work that a server leaves for just after a query.
+const aftermath = 600 * time.Millisecond
+
+// awaitRest returns once the engine has been nearly idle for so many aftermaths in a row.
+func awaitRest(e engine, times int) {
+	for calm := 0; calm < times; calm++ {
+		before := e.cpu()
+		if time.Sleep(aftermath); e.cpu()-before > aftermath/20 {
+			calm = -1
+		}
+	}
+}
+
+// warmUp lets an engine finish what follows a load and a start, on users and questions that are never measured.
+func (c cell) warmUp(ctx context.Context, e engine) error {
+	awaitRest(e, 5)
+	settings, _ := e.settings()
+	_, err := c.time(ctx, e, row{setting: settings[0]}, len(c.users))
+	return err
+}
+
+// time asks n questions, one after another. The CPU time takes in the aftermath.
 func (c cell) time(ctx context.Context, e engine, r row, n int) (timing, error) {
-	const aftermath = 600 * time.Millisecond
-	time.Sleep(aftermath)
+	awaitRest(e, 1)
 	took, before := make([]time.Duration, n), e.cpu()
 	for i := range took {
 		start := time.Now()

@@ -96,6 +96,8 @@ func runSize(ctx context.Context, o options, c corpus, round int) (rows []row, e
 		}
 		engines = append(engines, peer)
 	}
+	const spare = 100
+	warming := c.cell(workload.Cells[2], len(c.Questions)-spare, spare, 0)
 	for _, e := range engines {
 		log.Printf("loading %d chunks into %s", c.chunks(), e.name())
 		took, err := e.load(ctx)
@@ -104,6 +106,14 @@ func runSize(ctx context.Context, o options, c corpus, round int) (rows []row, e
 		}
 		if took > 0 {
 			fmt.Printf("%s loads %d chunks at %.0f a second\n", e.name(), c.chunks(), float64(c.chunks())/took.Seconds())
+		}
+	}
+	if err := ours.enrol(ctx, warming.users); err != nil {
+		return nil, err
+	}
+	for _, e := range engines {
+		if err := warming.warmUp(ctx, e); err != nil {
+			return nil, fmt.Errorf("%s: %w", e.name(), err)
 		}
 	}
 	var cells []cell
