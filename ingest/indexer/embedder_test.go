@@ -12,10 +12,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/ambit-rag/ambit/internal/catalog"
 	"github.com/ambit-rag/ambit/internal/embed"
 	"github.com/ambit-rag/ambit/internal/embed/embedtest"
 	"github.com/ambit-rag/ambit/internal/server"
 	"github.com/ambit-rag/ambit/internal/server/servertest"
+	"github.com/ambit-rag/ambit/internal/state"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
@@ -160,6 +162,35 @@ func TestUnchangedTextIsNeverEmbeddedTwice(t *testing.T) {
 		acme.Push(manual("/guide", "note changed"))
 		acme.Push(note("/copy", "note 7"))
 		require.EqualValues(t, 251, e.embedded.Load())
+	})
+}
+
+func TestAReplacedTextsVectorIsErased(t *testing.T) {
+	t.Parallel()
+	servertest.Backends(t, func(t *testing.T, options server.Options) {
+		newEndpoint(&options, "a", 32)
+		s := servertest.Start(t, options)
+		acme := s.NewTenant("acme")
+		vectorsAfter := func(texts ...string) []catalog.Vector {
+			event := note("/manual", "")
+			for _, text := range texts {
+				event.GetUpsert().Chunks = append(event.GetUpsert().Chunks, &ambitv1.Chunk{Text: text})
+			}
+			event.GetUpsert().Version = "v1"
+			acme.Push(event)
+			var id uint64
+			acme.Mirror().Read(func(s *state.State, _ int64) { id = s.Doc("/manual").Id })
+			vectors, err := s.Store.Catalog.VectorsOf(t.Context(), acme.Mirror().UID, []uint64{id})
+			require.NoError(t, err)
+			return vectors
+		}
+		kept := vectorsAfter("kept")
+		require.Len(t, kept, 1)
+		before, after := vectorsAfter("kept", "old"), vectorsAfter("kept", "new")
+		require.Len(t, before, 2)
+		require.Len(t, after, 2)
+		require.Contains(t, after, kept[0])
+		require.NotElementsMatch(t, before, after)
 	})
 }
 
