@@ -59,6 +59,13 @@ func (c Cursor) Beneath(segments []string) Cursor {
 }
 
 func (c Cursor) step(folder bool, matches func(partway) bool) Cursor {
+	// A ** stays where it is, and keeps the segment after it waiting. Most steps change nothing else.
+	if !slices.ContainsFunc(c.partway, func(p partway) bool {
+		segment := p.rule.pattern[p.next]
+		return segment != anyRun && (!p.rule.pattern[:p.next].endsWith(anyRun) || segment == anyOne || matches(p))
+	}) {
+		return c
+	}
 	next := Cursor{covering: slices.Clip(c.covering)}
 	for _, p := range c.partway {
 		switch segment := p.rule.pattern[p.next]; {

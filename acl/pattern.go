@@ -108,7 +108,11 @@ func (p pattern) exprFrom(position int, shallow bool) filter.Expr {
 	case position >= MaxDepth:
 		return filter.Nothing()
 	case p[0] == anyRun:
-		return union(p[1:].exprFrom(position, shallow), p.exprFrom(position+1, shallow))
+		ways := make([]filter.Expr, MaxDepth-position)
+		for skipped := range ways {
+			ways[skipped] = p[1:].exprFrom(position+skipped, shallow)
+		}
+		return union(ways...)
 	case p[0] != anyOne:
 		here := filter.In(filter.Segment, segmentLabel(position, p[0]))
 		return filter.And(here, p[1:].exprFrom(position+1, shallow))

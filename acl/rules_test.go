@@ -3,8 +3,10 @@ package acl_test
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -249,6 +251,25 @@ func TestTheFilterTheCursorAndTheReferenceAgree(t *testing.T) {
 					t.Fatalf("%q: the cursor is wrong at %s, with the document at depth %d", specs, name, depth)
 				}
 			}
+		}
+	}
+}
+
+// BenchmarkRules compiles rules and makes a view with them, for a tenth of the most that an agent may have, and the most.
+func BenchmarkRules(b *testing.B) {
+	table := []byte("[" + strings.Repeat(`{"Item":"Widget","Cost":3,"Price":5},`, 1000) + "{}]")
+	for _, kind := range []string{"allow /d#,deny /d#/*/*/Cost", "allow /d#,deny /**/secret#", "allow /d#/open,deny /d#", "allow /*/open#/a,deny /*/open#"} {
+		for _, n := range []int{acl.MaxRules / 10, acl.MaxRules} {
+			var rules []string
+			for i := range n / 2 {
+				rules = append(rules, strings.Split(strings.ReplaceAll(kind, "#", strconv.Itoa(i)), ",")...)
+			}
+			b.Run(fmt.Sprint(strings.ReplaceAll(kind, "/", "|"), " ", n), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					agent(b, rules...).Read.Document("/d0/t.csv").View(table, true)
+				}
+			})
 		}
 	}
 }
