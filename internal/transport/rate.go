@@ -3,6 +3,8 @@ package transport
 import (
 	"math"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 	"google.golang.org/grpc/codes"
@@ -12,7 +14,11 @@ import (
 )
 
 // limits holds a token bucket for each key whose agent has a rate limit.
-type limits struct{ buckets sync.Map }
+type limits struct {
+	buckets sync.Map
+	// swept is when full buckets were last dropped, in Unix seconds.
+	swept atomic.Int64
+}
 
 type keyName struct {
 	tenant int64
@@ -29,6 +35,7 @@ func (l *limits) spend(caller *auth.Caller) error {
 	bucket, found := l.buckets.Load(name)
 	if !found || bucket.(*rate.Limiter).Limit() != rate.Limit(perSecond) {
 		bucket = rate.NewLimiter(rate.Limit(perSecond), int(math.Ceil(min(perSecond, math.MaxInt32))))
+		l.sweep(time.Now())
 		l.buckets.Store(name, bucket)
 	}
 	if !bucket.(*rate.Limiter).Allow() {
@@ -36,4 +43,16 @@ func (l *limits) spend(caller *auth.Caller) error {
 			perSecond, caller.Agent.GetId())
 	}
 	return nil
+}
+
+// sweep drops, once a minute at most, the buckets that are as full as new ones, such as those of revoked keys.
+func (l *limits) sweep(now time.Time) {
+	if last := l.swept.Load(); now.Unix()-last < 60 || !l.swept.CompareAndSwap(last, now.Unix()) {
+		return
+	}
+	for name, bucket := range l.buckets.Range {
+		if b := bucket.(*rate.Limiter); b.TokensAt(now) >= float64(b.Burst()) {
+			l.buckets.CompareAndDelete(name, bucket)
+		}
+	}
 }
