@@ -5,7 +5,7 @@
 package chunk
 
 // Version changes whenever the same input may give different chunks.
-const Version = "1"
+const Version = "2"
 
 // Chunk is one searchable piece of a document.
 type Chunk struct {
@@ -19,3 +19,7 @@ type Chunk struct {
 
 // maxLabel bounds, in bytes, a heading or key path that is repeated for many chunks.
 const maxLabel = 600
+
+// maxApart is the number of chunks after which headings count as text, and records share chunks. Each chunk has a
+// vector, so a file of short sections or rows would otherwise take hundreds of times its size.
+const maxApart = 100_000

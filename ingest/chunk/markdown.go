@@ -10,7 +10,7 @@ import (
 func Markdown(text string) []Chunk {
 	var o outline
 	for b := range blocks(strings.TrimPrefix(text, "\uFEFF")) {
-		if b.kind == heading && len(o.chunks) < maxOutlined {
+		if b.kind == heading && len(o.chunks) < maxApart {
 			o.open(b)
 		} else if strings.TrimSpace(b.text) != "" {
 			o.add(b)
@@ -19,10 +19,6 @@ func Markdown(text string) []Chunk {
 	o.close()
 	return o.chunks
 }
-
-// maxOutlined is the number of chunks after which headings count as text. A section is at least a chunk, so a file
-// of nothing but headings would otherwise take hundreds of times its size.
-const maxOutlined = 100_000
 
 // maxLead is the most that heading lines may cost and still be kept with the text below them.
 const maxLead = budget / 4

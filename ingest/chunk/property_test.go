@@ -87,6 +87,30 @@ func TestDataLosesNoValue(t *testing.T) {
 	}
 }
 
+func TestTheRowsOfAHugeTableShareChunks(t *testing.T) {
+	var document, want strings.Builder
+	for i := range maxApart + 70_000 {
+		fmt.Fprintf(&document, `{"id":%d,"cost":null},`, i)
+		fmt.Fprintf(&want, "id: %d\n\n", i)
+	}
+	chunks := Data([]byte(`{"empty":[],"East":[` + document.String() + `null],"West":[{"id":"last"}]}`))
+	last := chunks[len(chunks)-1]
+	if last.Text != "id: last" || last.Locator != "/West/0" || !slices.Equal(last.Headings, []string{"West"}) || len(chunks) > maxApart+2000 {
+		t.Fatalf("%d chunks end in %v", len(chunks), last)
+	}
+	within(t, chunks, "")
+	var got strings.Builder
+	for _, c := range chunks[:len(chunks)-1] {
+		if first, _, _ := strings.Cut(c.Text, "\n"); c.Locator != "/East/"+first[len("id: "):] {
+			t.Fatalf("%s starts with %s", c.Locator, first)
+		}
+		got.WriteString(c.Text + "\n\n")
+	}
+	if got.String() != want.String() {
+		t.Error("rows are lost, repeated or out of order")
+	}
+}
+
 // The manual has about 200 pages. Without headings, only the cuts themselves can keep an edit local.
 func TestAnEditChangesOnlyTheChunksAroundIt(t *testing.T) {
 	for _, headings := range []bool{true, false} {
@@ -137,5 +161,17 @@ func FuzzMarkdown(f *testing.F) {
 
 func FuzzData(f *testing.F) {
 	f.Add(`{"a":[{"b":"\u9000\\"},null,[1,2e3]],"":{"c":true}}`)
-	f.Fuzz(func(t *testing.T, document string) { within(t, Data([]byte(strings.ToValidUTF8(document, ""))), "") })
+	f.Fuzz(func(t *testing.T, document string) {
+		document = strings.ToValidUTF8(document, "")
+		within(t, Data([]byte(document)), "")
+		if !json.Valid([]byte(document)) || len(document) > 1000 {
+			return
+		}
+		// A record gives the same chunks in a large table, which is read twice, as in a small one.
+		alone := Data([]byte("[{}," + `{"r":` + document + "}]"))
+		among := Data([]byte("[{}," + `{"r":` + document + `},["` + strings.Repeat("word ", neverFits/4) + `"]]`))
+		if len(among) <= len(alone) || fmt.Sprint(alone) != fmt.Sprint(among[:len(alone)]) {
+			t.Errorf("got %v alone, and %.300v among others", alone, among)
+		}
+	})
 }

@@ -76,6 +76,13 @@ func pack(pieces []piece, room int) []piece {
 	if len(pieces) < 2 {
 		return pieces
 	}
+	total := 0
+	for _, p := range pieces {
+		total += p.cost
+	}
+	if total <= room {
+		return append(pieces[:0], piece{concat(pieces), total})
+	}
 	const ranks = 256
 	var first [ranks]int32             // the first joint of each rank; joint i lies before piece i, so 0 is none
 	next := make([]int32, len(pieces)) // the following joint of the same rank
