@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/traditionalchinese"
 
 	"github.com/ambit-rag/ambit/ingest/extract"
+	"github.com/ambit-rag/ambit/ingest/extract/extracttest"
 )
 
 // The files in testdata were saved by LibreOffice, python-pptx and ReportLab.
@@ -82,7 +83,7 @@ func TestPDF(t *testing.T) {
 		"refunded only after the finance office has received the paper invoice and confirmed in writing that it is void",
 	}, []string{"warning"})
 	expect(t, read(t, "a.pdf", fixture(t, "form.pdf")), []string{"Customer:", "Globex"}, nil)
-	expect(t, read(t, "a.pdf", pdfOf("", "BT /F 12 Tf 9 99 Td (The whole re-) Tj 0 -14 Td (fund is paid.) Tj ET")),
+	expect(t, read(t, "a.pdf", extracttest.PDF("", "BT /F 12 Tf 9 99 Td (The whole re-) Tj 0 -14 Td (fund is paid.) Tj ET")),
 		[]string{"<page 2>\nThe whole refund is paid.", "warning: 1 of 2 pages have no text layer, the first being page 1"}, nil)
 }
 
@@ -122,12 +123,12 @@ func TestStructuredFormats(t *testing.T) {
 func TestUnreadableFilesSayWhy(t *testing.T) {
 	docx := fixture(t, "policy.docx")
 	for _, c := range [][3]string{
-		{"a.pdf", pdfOf(""), "no text layer"},
+		{"a.pdf", extracttest.PDF(""), "no text layer"},
 		{"a.pdf", fixture(t, "locked.pdf"), "encrypted"},
 		{"a.pdf", "%PDF-1.7 cut short", "damaged"},
 		{"a.docx", docx[:len(docx)/2], "damaged"},
-		{"a.docx", officeFile("word/document.xml", "<document><body><p><r><t>cut"), "damaged"},
-		{"a.docx", officeFile("word/document.xml", "<document><body><p><drawing/></p></body></document>"), "no text layer"},
+		{"a.docx", extracttest.Office("word/document.xml", "<document><body><p><r><t>cut"), "damaged"},
+		{"a.docx", extracttest.Office("word/document.xml", "<document><body><p><drawing/></p></body></document>"), "no text layer"},
 		{"a.docx", "\xD0\xCF\x11\xE0 old", "Office 2003"},
 		{"a.docx", fixture(t, "prices.xlsx"), "not what its extension says"},
 		{"a.xlsx", docx, "not what its extension says"},

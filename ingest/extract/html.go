@@ -101,7 +101,11 @@ func (f *flow) children(parent *html.Node) {
 	for n := range parent.ChildNodes() {
 		switch name := n.Data; {
 		case n.Type == html.TextNode:
-			f.text.WriteString(strings.ReplaceAll(sourceBreak.ReplaceAllString(n.Data, "$1$2"), "\n", " "))
+			text := n.Data
+			if strings.Contains(text, "\n") && strings.ContainsFunc(text, unspaced) {
+				text = sourceBreak.ReplaceAllString(text, "$1$2")
+			}
+			f.text.WriteString(strings.ReplaceAll(text, "\n", " "))
 		case n.Type != html.ElementNode, unreadTags[name], hidden(n.Attr) && name != "body" && name != "html":
 		case name == "br":
 			f.text.WriteByte('\n')

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/ambit-rag/ambit/internal/filelimit"
@@ -110,16 +109,28 @@ func checkData(data []byte) error {
 
 // appendString appends text as a JSON string.
 func appendString(out []byte, text string) []byte {
+	if !strings.ContainsFunc(text, func(r rune) bool {
+		return r < ' ' || r > '~' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&'
+	}) {
+		return append(append(append(out, '"'), text...), '"')
+	}
 	quoted, _ := json.Marshal(clean(text))
 	return append(out, quoted...)
 }
 
-// plainNumber matches a number that survives as a float, unlike an id, a code with leading zeros or a phone number.
-var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d{0,14})(\.\d+)?$`)
+// plainNumber reports whether text is a number that survives as a float, unlike an id, a code with leading zeros or a
+// phone number.
+func plainNumber(text string) bool {
+	digits := func(s string) bool {
+		return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+	}
+	whole, fraction, split := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	return digits(whole) && len(whole) <= 15 && (whole[0] != '0' || whole == "0") && (!split || digits(fraction))
+}
 
 // appendValue appends text as a number, in its own spelling, if it is one.
 func appendValue(out []byte, text string) []byte {
-	if plainNumber.MatchString(text) {
+	if plainNumber(text) {
 		return append(out, text...)
 	}
 	return appendString(out, text)

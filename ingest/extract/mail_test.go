@@ -1,30 +1,18 @@
 package extract_test
 
 import (
-	"encoding/base64"
 	"testing"
+
+	"github.com/ambit-rag/ambit/ingest/extract/extracttest"
 )
 
-func multipart(kind, boundary string, parts ...string) string {
-	text := "Content-Type: multipart/" + kind + "; boundary=" + boundary + "\r\n\r\n"
-	for _, part := range parts {
-		text += "--" + boundary + "\r\n" + part + "\r\n"
-	}
-	return text + "--" + boundary + "--\r\n"
-}
-
-func attached(name, content string) string {
-	return "Content-Type: application/octet-stream\r\nContent-Disposition: attachment; filename=\"" + name +
-		"\"\r\nContent-Transfer-Encoding: base64\r\n\r\n" + base64.StdEncoding.EncodeToString([]byte(content))
-}
-
 func TestMail(t *testing.T) {
-	message := "Subject: =?gb2312?B?zcu/7g==?=\r\nFrom: Li <li@example.com>\r\nBcc: secret@example.com\r\n" + multipart("mixed", "m",
-		multipart("alternative", "a", "Content-Type: text/plain\r\n\r\nOpen in a browser", "Content-Type: text/html\r\n\r\n<p>See the <b>slides</b>"),
+	message := "Subject: =?gb2312?B?zcu/7g==?=\r\nFrom: Li <li@example.com>\r\nBcc: secret@example.com\r\n" + extracttest.Multipart("mixed", "m",
+		extracttest.Multipart("alternative", "a", "Content-Type: text/plain\r\n\r\nOpen in a browser", "Content-Type: text/html\r\n\r\n<p>See the <b>slides</b>"),
 		"Content-Type: text/plain; charset=gb2312\r\n\r\n\xb7\xa2\xc6\xb1\r\n---",
-		attached("training.pptx", fixture(t, "training.pptx")),
-		attached("fees.csv", "item;fee\nBooks;7"),
-		attached("broken.docx", "x"),
+		extracttest.Attached("training.pptx", fixture(t, "training.pptx")),
+		extracttest.Attached("fees.csv", "item;fee\nBooks;7"),
+		extracttest.Attached("broken.docx", "x"),
 		"Content-Type: image/png; name=logo.png\r\n\r\nx",
 		"Content-Type: message/rfc822\r\n\r\nSubject: Earlier\r\n\r\nForwarded words",
 	)

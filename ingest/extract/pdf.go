@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,7 +71,8 @@ func (m *pdfMemory) Reallocate(size uint64) []byte {
 func (*pdfMemory) Free() {}
 
 func readPDF(ctx context.Context, data []byte) (Document, error) {
-	if !bytes.Contains(data[:min(len(data), 2048)], []byte("%PDF")) {
+	// A download that was cut short has no trailer, and PDFium would take long to give up looking for one.
+	if !bytes.Contains(data[:min(len(data), 2048)], []byte("%PDF")) || !bytes.Contains(data, []byte("/Root")) {
 		return Document{}, ErrDamaged
 	}
 	pool, err := pdfEngine()
@@ -81,15 +83,17 @@ func readPDF(ctx context.Context, data []byte) (Document, error) {
 	if err != nil {
 		return Document{}, fmt.Errorf("start the PDF reader: %w", err)
 	}
+	ctx, pace := keepPace(ctx, len(data))
+	defer pace.stop()
 	stop := context.AfterFunc(ctx, func() { _ = instance.Kill() })
 	defer func() {
 		if stop() {
 			_ = instance.Kill()
 		}
 	}()
-	pages, err := pdfPages(instance, data)
+	pages, err := pdfPages(instance, data, pace)
 	if err != nil {
-		return Document{}, err
+		return Document{}, cmp.Or(context.Cause(ctx), err)
 	}
 	var doc Document
 	var blank []int
@@ -106,7 +110,7 @@ func readPDF(ctx context.Context, data []byte) (Document, error) {
 	return doc, nil
 }
 
-func pdfPages(instance pdfium.Pdfium, data []byte) ([]string, error) {
+func pdfPages(instance pdfium.Pdfium, data []byte, pace *pace) ([]string, error) {
 	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &data})
 	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
 		return nil, ErrEncrypted
@@ -126,6 +130,9 @@ func pdfPages(instance pdfium.Pdfium, data []byte) ([]string, error) {
 	}
 	pages, total := make([]string, count.PageCount), 0
 	for i := range pages {
+		if err := pace.turn(i, len(pages)); err != nil {
+			return nil, err
+		}
 		page := requests.FPDF_LoadPage{Document: opened.Document, Index: i}
 		if pages[i], err = pageText(instance, &page, form.FormType != enums.FPDF_FORMTYPE_NONE); errors.Is(err, pdferrors.ErrPage) {
 			return nil, fmt.Errorf("page %d: %w", i+1, ErrDamaged)

@@ -2,7 +2,6 @@ package extract
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -73,7 +72,8 @@ func closed(out []byte, bracket byte) []byte {
 	return append(bytes.TrimSuffix(out, []byte(",")), bracket)
 }
 
-// appendSheet puts what stands above a header after all the rows, so that a title moves no row's position.
+// appendSheet puts what stands above a header after all the rows, so that a title moves no row's position. It
+// empties the grid as it goes, to free its memory.
 func appendSheet(out []byte, g grid.Grid) ([]byte, error) {
 	out = append(out, '[')
 	var notes []byte
@@ -82,18 +82,19 @@ func appendSheet(out []byte, g grid.Grid) ([]byte, error) {
 		if len(t.rows) == 0 {
 			notes = appendNote(notes, t.header[0].Cells)
 		}
-		for i, row := range slices.Concat(t.above, t.rows) {
-			switch {
-			case i < len(t.above) && row.Filled() == 1 && firstFilled(row) <= firstFilled(t.header[0]):
+		for _, row := range t.above {
+			if row.Filled() == 1 && firstFilled(row) <= firstFilled(t.header[0]) {
 				notes = appendNote(notes, row.Cells)
-			case i < len(t.above):
-				notes = columns.appendRow(notes, row)
-			case g.Name == "" && strings.Join(row.Cells[min(len(row.Cells), len(t.header[0].Cells)):], "") != "":
+			} else if notes = columns.appendRow(notes, row); len(notes) > filelimit.TextBytes {
+				return nil, filelimit.ErrTextBytes
+			}
+		}
+		for i, row := range t.rows {
+			if g.Name == "" && strings.Join(row.Cells[min(len(row.Cells), len(t.header[0].Cells)):], "") != "" {
 				return nil, fmt.Errorf("line %d has more cells than the header on line %d, so its columns are uncertain: "+
 					"name every column, and put quotation marks around a cell that holds the separator", row.Number, t.header[0].Number)
-			default:
-				out = columns.appendRow(out, row)
 			}
+			out, t.rows[i] = columns.appendRow(out, row), grid.Row{}
 			if len(out)+len(notes) > filelimit.TextBytes {
 				return nil, filelimit.ErrTextBytes
 			}
@@ -108,65 +109,89 @@ func appendNote(out []byte, cells []string) []byte {
 
 // columns says where in a row's object each cell goes.
 type columns struct {
-	keys []columnKey // by position
+	keys   []columnKey // by position
+	names  map[string]bool
+	shared bool    // some name stands over more than a single column
+	fields []field // room for one row
 }
 
-// columnKey is a column's name as JSON, and under a header of two rows the name below it.
-type columnKey struct{ outer, inner string }
+// columnKey is a column's names as JSON, from the header's top row down.
+type columnKey []string
 
 func newColumns(header []grid.Row) *columns {
-	quoted := func(name string) string { return string(appendString(nil, norm.NFC.String(oneLine(name)))) }
-	c := &columns{}
-	top, bottom := header[0], header[len(header)-1]
-	for x, group, end := 0, "", 0; x < max(len(top.Cells), len(bottom.Cells), end); x++ {
-		if top.Cell(x) != "" || x >= end {
-			group, end = top.Cell(x), x+top.Spans[x]
+	var keys []columnKey
+	for _, row := range header {
+		for x, name, end := 0, "", 0; x < max(len(row.Cells), end); x++ {
+			if row.Cell(x) != "" || x >= end {
+				name, end = string(appendString(nil, norm.NFC.String(oneLine(row.Cell(x))))), x+row.Spans[x]
+			}
+			if x == len(keys) {
+				keys = append(keys, nil)
+			}
+			if name != `""` {
+				keys[x] = slices.Compact(append(keys[x], name))
+			}
 		}
-		key := columnKey{outer: quoted(cmp.Or(group, bottom.Cell(x), grid.Letter(x)))}
-		if name := bottom.Cell(x); group != "" && name != "" && name != group {
-			key.inner = quoted(name)
-		}
-		c.keys = append(c.keys, key)
+	}
+	c := &columns{names: map[string]bool{}}
+	for _, key := range keys {
+		c.add(key)
 	}
 	return c
 }
 
+// add appends a column, which goes by its letter if it has no name.
+func (c *columns) add(key columnKey) {
+	if key == nil {
+		key = columnKey{`"` + grid.Letter(len(c.keys)) + `"`}
+	}
+	c.keys, c.shared = append(c.keys, key), c.shared || c.names[key[0]] || len(key) > 1
+	c.names[key[0]] = true
+}
+
 // field is a cell on its way into an object.
 type field struct {
-	columnKey
+	key  columnKey
 	text string
 }
 
 func (c *columns) appendRow(out []byte, row grid.Row) []byte {
-	fields := make([]field, 0, row.Filled())
+	c.fields = c.fields[:0]
 	for x, text := range row.Cells {
 		if x == len(c.keys) {
-			c.keys = append(c.keys, columnKey{outer: `"` + grid.Letter(x) + `"`})
+			c.add(nil)
 		}
 		if text != "" {
-			fields = append(fields, field{c.keys[x], text})
+			c.fields = append(c.fields, field{c.keys[x], text})
 		}
 	}
-	return append(appendObject(out, fields), ',')
+	if c.shared {
+		return append(appendObject(out, c.fields), ',')
+	}
+	out = append(out, '{')
+	for _, f := range c.fields {
+		out = append(appendValue(append(append(out, f.key[0]...), ':'), f.text), ',')
+	}
+	return append(closed(out, '}'), ',')
 }
 
 // appendObject gathers the cells of columns that share a name in an array, so that a rule for the name hides all.
 func appendObject(out []byte, fields []field) []byte {
 	byName := make(map[string][]field, len(fields))
 	for _, f := range fields {
-		byName[f.outer] = append(byName[f.outer], f)
+		byName[f.key[0]] = append(byName[f.key[0]], f)
 	}
 	out = append(out, '{')
 	for _, f := range fields {
-		same := byName[f.outer]
-		if delete(byName, f.outer); same == nil {
+		same := byName[f.key[0]]
+		if delete(byName, f.key[0]); same == nil {
 			continue
 		}
-		out = append(append(out, f.outer...), ':')
+		out = append(append(out, f.key[0]...), ':')
 		switch {
-		case slices.ContainsFunc(same, func(f field) bool { return f.inner != "" }):
+		case slices.ContainsFunc(same, func(f field) bool { return len(f.key) > 1 }):
 			for i, f := range same {
-				same[i].columnKey = columnKey{outer: cmp.Or(f.inner, f.outer)}
+				same[i].key = f.key[min(1, len(f.key)-1):]
 			}
 			out = appendObject(out, same)
 		case len(same) == 1:

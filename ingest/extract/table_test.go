@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ambit-rag/ambit/ingest/extract"
+	"github.com/ambit-rag/ambit/ingest/extract/extracttest"
 )
 
 func TestXLSX(t *testing.T) {
@@ -19,20 +20,36 @@ func TestXLSX(t *testing.T) {
 	}
 }
 
+func TestAHeaderOfThreeRowsNests(t *testing.T) {
+	var sheet strings.Builder
+	for _, row := range []string{"Item,East,,", ",Price,,Stock", ",cost,retail,", "Widget,3,5,9"} {
+		sheet.WriteString(`<row><c t="str"><v>` + strings.ReplaceAll(row, ",", `</v></c><c t="str"><v>`) + "</v></c></row>")
+	}
+	sheet.WriteString(`<mergeCell ref="A1:A3"/><mergeCell ref="B1:D1"/><mergeCell ref="B2:C2"/><mergeCell ref="D2:D3"/>`)
+	const want = `{"S":[{"Item":"Widget","East":{"Price":{"cost":3,"retail":5},"Stock":9}}]}`
+	if got := read(t, "a.xlsx", extracttest.XLSX(sheet.String())); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCSV(t *testing.T) {
 	for text, want := range map[string]string{
-		"a;b\nx, y;1,5\nz;2,5":                    `[{"a":"x, y","b":"1,5"},{"a":"z","b":"2,5"}]`,
-		"a,b\n5\" pipe,\"x,y\"\n\"Big\" deal,007": `[{"a":"5\" pipe","b":"x,y"},{"a":"\"Big\" deal","b":"007"}]`,
-		",cost,cost\n0,1,2":                       `[{"A":0,"cost":[1,2]}]`,
-		"name\nLi; Wang\nZhao\nQian\nSun":         `[{"name":"Li; Wang"},{"name":"Zhao"},{"name":"Qian"},{"name":"Sun"}]`,
-		",cost\n0,5\n1,6":                         `[{"A":0,"cost":5},{"A":1,"cost":6}]`,
-		"Report,Final,\na,b,cost\nx,y,1":          `[{"a":"x","b":"y","cost":1},{"a":"Report","b":"Final"}]`,
-		"a,b\nx,1\n\n\nc,cost\ny,2":               `[{"a":"x","b":1},{"c":"y","cost":2}]`,
-		"a,b,,,\nx,1,,,\ny,2,,c,cost\nz,3,,w,4":   `[{"a":"x","b":1},{"a":"y","b":2},{"a":"z","b":3},{"c":"w","cost":4}]`,
-		"only,a header":                           `[{"_note":"only a header"}]`,
-		"Sales\n,2025,2026\nEast,1,2":             `[{"A":"East","2025":1,"2026":2},{"_note":"Sales"}]`,
-		"a,b\nx,1\n\ny,n/a\nz,2":                  `[{"a":"x","b":1},{"a":"y","b":"n/a"},{"a":"z","b":2}]`,
-		"a,cost\nx,1\n\nParts\ncost,c\n2,y":       `[{"a":"x","cost":1},{"cost":2,"c":"y"},{"_note":"Parts"}]`,
+		"a;b\nx, y;1,5\nz;2,5":                     `[{"a":"x, y","b":"1,5"},{"a":"z","b":"2,5"}]`,
+		"a,b\n5\" pipe,\"x,y\"\n\"Big\" deal,007":  `[{"a":"5\" pipe","b":"x,y"},{"a":"\"Big\" deal","b":"007"}]`,
+		",cost,cost\n0,1,2":                        `[{"A":0,"cost":[1,2]}]`,
+		"name\nLi; Wang\nZhao\nQian\nSun":          `[{"name":"Li; Wang"},{"name":"Zhao"},{"name":"Qian"},{"name":"Sun"}]`,
+		",cost\n0,5\n1,6":                          `[{"A":0,"cost":5},{"A":1,"cost":6}]`,
+		"Report,Final,\na,b,cost\nx,y,1":           `[{"a":"x","b":"y","cost":1},{"a":"Report","b":"Final"}]`,
+		"a,b\nx,1\n\n\nc,cost\ny,2":                `[{"a":"x","b":1},{"c":"y","cost":2}]`,
+		"a,b,,,\nx,1,,,\ny,2,,c,cost\nz,3,,w,4":    `[{"a":"x","b":1},{"a":"y","b":2},{"a":"z","b":3},{"c":"w","cost":4}]`,
+		"a,Price,,b\n,cost,retail,\nx,1,2,y":       `[{"a":"x","Price":{"cost":1,"retail":2},"b":"y"}]`,
+		"a,Price,\n,cost,retail\nx,1,2":            `[{"a":"x","Price":{"cost":1,"retail":2}}]`,
+		"a,b,\nx,y,z\nu,v,w":                       `[{"a":"x","b":"y","C":"z"},{"a":"u","b":"v","C":"w"}]`,
+		"a,b\n-0.5,1.\n00,1234567890123456\n<\\,-": `[{"a":-0.5,"b":"1."},{"a":"00","b":"1234567890123456"},{"a":"\u003c\\","b":"-"}]`,
+		"only,a header":                            `[{"_note":"only a header"}]`,
+		"Sales\n,2025,2026\nEast,1,2":              `[{"A":"East","2025":1,"2026":2},{"_note":"Sales"}]`,
+		"a,b\nx,1\n\ny,n/a\nz,2":                   `[{"a":"x","b":1},{"a":"y","b":"n/a"},{"a":"z","b":2}]`,
+		"a,cost\nx,1\n\nParts\ncost,c\n2,y":        `[{"a":"x","cost":1},{"cost":2,"c":"y"},{"_note":"Parts"}]`,
 	} {
 		if got := read(t, "a.csv", text); got != want {
 			t.Errorf("%q: got %s", text, got)

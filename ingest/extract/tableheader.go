@@ -9,7 +9,7 @@ import (
 	"github.com/ambit-rag/ambit/internal/sheet/grid"
 )
 
-// foundTable is a header of one or two rows, with the titles above it and the rows below.
+// foundTable is a header of one or more rows, with the titles above it and the rows below.
 type foundTable struct{ above, header, rows []grid.Row }
 
 // findTables divides a sheet, which has rows, into its tables.
@@ -46,9 +46,13 @@ func splitBeside(rows []grid.Row) (left, right []grid.Row) {
 
 // stacked finds the tables that stand one below another in rows, which is not empty.
 func stacked(rows []grid.Row) (tables []foundTable) {
+	const mostHeaderRows = 4
 	for start := firstHeader(rows); len(rows) > 0; {
 		body := start + 1
-		if body+1 < len(rows) && subheads(rows[start], rows[body]) {
+		if body+1 < len(rows) && len(rows[start].Spans) == 0 {
+			rows[start].Spans = unmerged(rows[start], rows[body], rows[body+1])
+		}
+		for body+1 < len(rows) && body-start < mostHeaderRows && subheads(rows[start:body], rows[body]) {
 			body++
 		}
 		t := foundTable{above: rows[:start], header: rows[start:body]}
@@ -136,12 +140,16 @@ func outranked(rows []grid.Row) bool {
 		strings.ContainsAny(row.Cell(firstFilled(row)), ":："))
 }
 
-// subheads reports whether next names the columns under a merged cell of the header.
-func subheads(header, next grid.Row) bool {
+// subheads reports whether next names the columns under a merged cell that starts in the header's last row.
+func subheads(header []grid.Row, next grid.Row) bool {
 	if next.Gap > 0 || !couldHead(next) {
 		return false
 	}
-	for x, span := range header.Spans {
+	last := len(header) - 1
+	for x, span := range header[last].Spans {
+		if last > 0 && header[last-1].Cell(x) == header[last].Cell(x) {
+			continue
+		}
 		for i := x + 1; i < min(x+span, len(next.Cells)); i++ {
 			if next.Cells[i] != "" {
 				return true
@@ -149,6 +157,33 @@ func subheads(header, next grid.Row) bool {
 		}
 	}
 	return false
+}
+
+// unmerged returns the spans of a header that has lost its merged cells, as one saved as CSV has. The sign of that is
+// a next row with words under each name that has gaps after it, and under the gaps, but nothing under the other names.
+func unmerged(header, next, below grid.Row) map[int]int {
+	if next.Gap > 0 || !couldHead(next) {
+		return nil
+	}
+	spans, plain := map[int]int{}, false
+	for x := firstFilled(header); x < max(len(header.Cells), len(next.Cells)); x++ {
+		if next.Cell(x) == "" {
+			plain = plain || header.Cell(x) != "" && below.Cell(x) != ""
+			continue
+		}
+		first := x
+		for header.Cell(x+1) == "" && next.Cell(x+1) != "" {
+			x++
+		}
+		if x == first || header.Cell(first) == "" {
+			return nil
+		}
+		spans[first] = x - first + 1
+	}
+	if !plain || firstFilled(next) < firstFilled(header) {
+		return nil
+	}
+	return spans
 }
 
 // nextHeader returns where a table's rows end, and where the header of the next table is; both are len(rows) if

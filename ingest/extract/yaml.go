@@ -11,17 +11,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ambit-rag/ambit/internal/filelimit"
+	"github.com/ambit-rag/ambit/internal/protoyaml"
 )
 
 // readYAML gives the file's document as JSON, or an array if it has several. It works on syntax nodes, to keep the
 // order of keys and the spelling of values (007, 1.10, dates), and to bound what aliases expand to.
 func readYAML(text string) (Document, error) {
-	nodes := 0
-	for _, mark := range []string{":", ",", "- ", "-\n", "?", "["} {
-		nodes += strings.Count(text, mark)
-	}
-	if nodes > filelimit.Nodes/2 {
-		return Document{}, filelimit.Over("it holds more than %d values", filelimit.Nodes/2)
+	if err := filelimit.CheckYAML(text); err != nil {
+		return Document{}, err
 	}
 	c := yamlConverter{allowed: min(max(filelimit.RatioFloor, 10*len(text)), filelimit.TextBytes)}
 	var documents [][]byte
@@ -35,7 +32,7 @@ func readYAML(text string) (Document, error) {
 		case err != nil && strings.Contains(err.Error(), "exceeded max depth"):
 			return Document{}, filelimit.ErrDepth
 		case err != nil:
-			return Document{}, fmt.Errorf("the file is not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return Document{}, fmt.Errorf("the file is not valid YAML: %w", protoyaml.ExplainSyntax(text, err))
 		}
 		if root.Content[0].Tag != "!!null" {
 			document, err := c.value(nil, root.Content[0], 0)

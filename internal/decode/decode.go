@@ -13,7 +13,7 @@ import (
 )
 
 // ErrNotText means that the bytes are binary, or in no encoding that could be recognised.
-var ErrNotText = errors.New("the file is not text in a known encoding: save it as UTF-8")
+var ErrNotText = errors.New("the file is not text in a known encoding, or holds a NUL byte: save it as UTF-8")
 
 // Text returns data as valid UTF-8 without a byte order mark or NUL.
 func Text(data []byte) (string, error) {

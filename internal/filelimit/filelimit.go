@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"unicode"
 )
 
 // Limits on one file. docs/formats.md lists them for users.
@@ -37,6 +38,8 @@ const (
 	// Pages bounds a PDF, and PDFMemory the reader that it runs in.
 	Pages     = 10_000
 	PDFMemory = 512 << 20
+	// PageTime bounds the CPU time to open a PDF or to read one page, with a second more for each MiB of the file.
+	PageTime = 5 * time.Second
 	// MailParts bounds the parts of a mail, and MailDepth the mails attached one inside another.
 	MailParts = 500
 	MailDepth = 10
@@ -66,4 +69,19 @@ var (
 // Over returns an ErrLimit that names the limit.
 func Over(format string, args ...any) error {
 	return fmt.Errorf("%w: %s; split or simplify it", ErrLimit, fmt.Sprintf(format, args...))
+}
+
+// CheckYAML counts the marks that can start a value, since the parser holds all of a document before it can be counted.
+func CheckYAML(text string) error {
+	values, last := 0, ' '
+	for _, r := range text {
+		if r == ':' || r == ',' || r == '?' || r == '[' || last == '-' && unicode.IsSpace(r) {
+			values++
+		}
+		last = r
+	}
+	if values > Nodes/2 {
+		return Over("it holds more than %d values", Nodes/2)
+	}
+	return nil
 }

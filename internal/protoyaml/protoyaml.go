@@ -33,6 +33,9 @@ func Parse(data []byte) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := filelimit.CheckYAML(text); err != nil {
+		return nil, err
+	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "?", questionMark))); ; {
 		var document yaml.Node
@@ -43,7 +46,7 @@ func Parse(data []byte) (*yaml.Node, error) {
 			budget := filelimit.Nodes
 			return root, expand(root, 0, &budget)
 		case err != nil:
-			return nil, explainSyntax(text, err)
+			return nil, ExplainSyntax(text, err)
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, Errorf(&document, "a second document starts here: remove the --- line")
@@ -63,7 +66,8 @@ var slips = []struct {
 	{regexp.MustCompile(`(?m)^[ -]*(\w+:?)?[\x{A0}\x{3000}：]`), "use an ASCII colon and plain spaces"},
 }
 
-func explainSyntax(text string, err error) error {
+// ExplainSyntax adds the likely cause to the error with which the parser refused a text.
+func ExplainSyntax(text string, err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	for _, slip := range slips {
 		if at := slip.pattern.FindStringIndex(text); at != nil {

@@ -54,6 +54,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"upsert:\n\tpath: /a":                         "line 2: indent with spaces",
 		"sequence: 1\nupsert：\n  path: /a":            "line 2: use an ASCII colon",
 		"```yaml\nsequence: 1\n```":                   "line 1: remove the ``` lines",
+		strings.Repeat("- 1\n", 1e6+1):                "1000000 values",
 		"# nothing":                                   "empty",
 	} {
 		_, err := read(text)

@@ -96,6 +96,9 @@ func padded(digits string, width int) string {
 
 // decimal spells v to the 15 digits that a spreadsheet shows.
 func decimal(v float64) string {
+	if short := strconv.FormatFloat(v, 'f', -1, 64); len(short) <= 15 {
+		return short
+	}
 	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 15, 64), 64)
 	return strconv.FormatFloat(v, 'f', -1, 64)
 }
