@@ -3,6 +3,7 @@ package proof
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -90,3 +91,33 @@ func quote(value any) string {
 func public(path, text, more string) string {
 	return `{"upsert": {"path": "` + path + `", "access": {"public": true}, "text": ` + quote(text) + more + `}}`
 }
+
+// rules returns an agent's path_rules field, from rules such as "allow /a", "deny /a/b" and "read /c".
+func rules(all ...string) string {
+	var specs []map[string]any
+	for _, rule := range all {
+		permission, path, _ := strings.Cut(rule, " ")
+		specs = append(specs, map[string]any{
+			"path": path, "permission": strings.Replace(permission, "read", "allow", 1), "read_only": permission == "read",
+		})
+	}
+	return `"path_rules": ` + quote(specs)
+}
+
+// answers makes a call in the tenant, such as "GET /status", and requires its status and a part of its message.
+func (c *company) answers(key, call, body string, want int, message string) gjson.Result {
+	c.t.Helper()
+	status, answer := c.Call(key, strings.Replace(call, " ", " /v1/tenants/t", 1), body)
+	require.Equal(c.t, want, status, "%s: %s", call, answer.Raw)
+	require.Contains(c.t, answer.Get("message").Str, message)
+	return answer
+}
+
+// as is for such a call that must succeed.
+func (c *company) as(key, call, body string) gjson.Result {
+	c.t.Helper()
+	return c.answers(key, call, body, http.StatusOK, "")
+}
+
+// settle waits for the index.
+func (c *company) settle() { servertest.Tenant{Server: c.Server, ID: "t"}.Settle() }

@@ -75,25 +75,22 @@ func (k *Keeper) Open(ctx context.Context, user, asOf string) (g *Gate, err erro
 	return g, err
 }
 
-// OpenAs returns the gate that another agent has for a user at a time, for a caller that may examine it.
-func (k *Keeper) OpenAs(ctx context.Context, agent *acl.Agent, user string, at int64) (g *Gate, err error) {
-	by := auth.From(ctx)
-	g = &Gate{Caller: &auth.Caller{Tenant: by.Tenant, Agent: by.Agent, KeyID: by.KeyID, BoundUser: user}, At: at, keeper: k}
-	by.Tenant.Read(func(s *state.State, now int64) {
-		g.Now = now
-		err = g.resolve(s, agent, "")
-	})
-	return g, err
-}
-
-// Present stands for the time of the call in OpenWithin.
+// Present stands for the time of the call in OpenAs and OpenWithin.
 const Present = -filter.Forever
 
+// OpenAs returns the gate that another agent has for a user at a time, for a caller that may examine it.
+func (k *Keeper) OpenAs(ctx context.Context, agent *acl.Agent, user string, at int64) (*Gate, error) {
+	return k.openAs(auth.From(ctx), agent, user, at, false)
+}
+
 // OpenWithin is OpenAs for a caller that will search or read: what its own path rules hide is absent too.
-func (k *Keeper) OpenWithin(ctx context.Context, agent *acl.Agent, user string, at int64) (g *Gate, err error) {
+func (k *Keeper) OpenWithin(ctx context.Context, agent *acl.Agent, user string, at int64) (*Gate, error) {
 	by := auth.From(ctx)
-	g = &Gate{Caller: &auth.Caller{Tenant: by.Tenant, Agent: by.Agent, KeyID: by.KeyID, BoundUser: user}, At: at, keeper: k}
-	g.bounded = !by.Agent.Read.Folder(acl.Root).Whole()
+	return k.openAs(by, agent, user, at, !by.Agent.Read.Folder(acl.Root).Whole())
+}
+
+func (k *Keeper) openAs(by *auth.Caller, agent *acl.Agent, user string, at int64, bounded bool) (g *Gate, err error) {
+	g = &Gate{Caller: &auth.Caller{Tenant: by.Tenant, Agent: by.Agent, KeyID: by.KeyID, BoundUser: user}, At: at, keeper: k, bounded: bounded}
 	by.Tenant.Read(func(s *state.State, now int64) {
 		if g.Now = now; at == Present {
 			g.At = now
@@ -103,21 +100,30 @@ func (k *Keeper) OpenWithin(ctx context.Context, agent *acl.Agent, user string, 
 	return g, err
 }
 
+var errAgentGone = fault.Denied("the agent has been deleted")
+
+// resolve makes the policy for a state. Parts are labelled for the agents' rules as they are in that state, so it takes
+// the agent from there: older rules would let through a whole record, hidden fields and all.
 func (g *Gate) resolve(s *state.State, agent *acl.Agent, named string) error {
+	if !agent.BuiltIn() {
+		if agent = s.Agent(agent.GetId()); agent == nil {
+			return errAgentGone
+		}
+	}
 	user, err := g.Caller.User(s, named)
 	if err != nil {
 		return err
 	}
 	g.Principal, g.Settings, g.Zone = s.Principal(agent, user), s.Settings(), s.Zone
-	g.revision, g.Layers = s.Revision, s.Layers()
-	g.Policy = g.Principal.Policy(g.Layers, g.At)
+	g.Policy = g.Principal.Policy(s.Layers(), g.At)
 	if g.bounded {
 		own := s.Agent(g.Caller.Agent.GetId())
 		if own == nil {
-			return fault.Denied("the agent has been deleted")
+			return errAgentGone
 		}
 		g.Policy = filter.And(g.Policy, own.Read.Bound())
 	}
+	g.revision, g.Layers = s.Revision, s.Layers()
 	return nil
 }
 
@@ -136,15 +142,7 @@ func (g *Gate) Follow(s *state.State) error {
 	if s.Revision == g.revision && s.Layers() == g.Layers {
 		return nil
 	}
-	// Parts are labelled for the agents' rules as they now are, so older rules must not be used on them.
-	agent := g.Principal.Agent
-	if !agent.BuiltIn() {
-		agent = s.Agent(agent.GetId())
-	}
-	if agent == nil {
-		return fault.Denied("the agent has been deleted")
-	}
-	return g.resolve(s, agent, g.Principal.User.GetId())
+	return g.resolve(s, g.Principal.Agent, g.Principal.User.GetId())
 }
 
 // Passes reports whether the policy lets a part through, which may be nil. Confirmed has the last word.
