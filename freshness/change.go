@@ -32,9 +32,6 @@ func (p Push) Apply(doc *storev1.Document, now int64, resolve Resolver) error {
 	v := p.Version
 	old := p.replaced(doc, now)
 	if old != nil {
-		if p.replays(old) {
-			return nil
-		}
 		p.carryOver(old, doc, now)
 	}
 	if v.To != nil && *v.To <= v.From && p.Dated {
@@ -81,11 +78,11 @@ func (p Push) replaced(doc *storev1.Document, now int64) *storev1.Version {
 	return nil
 }
 
-// replays reports whether the push is a dated event that has been applied before. It must not bring back a version
-// that has been replaced or repealed since.
-func (p Push) replays(old *storev1.Version) bool {
-	v := p.Version
-	return p.Dated && !p.Backfill && !p.Restores && old.Started && old.From == v.From && old.Cut != nil &&
+// Replays reports whether the push is a dated event that has been applied before, of a version that has been replaced
+// or repealed since. Such a push must not be applied, or that version would come back.
+func (p Push) Replays(doc *storev1.Document, now int64) bool {
+	v, old := p.Version, p.replaced(doc, now)
+	return old != nil && p.Dated && !p.Backfill && !p.Restores && old.Started && old.From == v.From && old.Cut != nil &&
 		v.Label != "" && bytes.Equal(old.ContentHash, v.ContentHash) && !v.Repealed
 }
 

@@ -125,6 +125,9 @@ func (u *upsert) applyTo(tx *state.Tx) (changed bool, err error) {
 		node.Document, node.Folder = &storev1.Document{Id: rand.Uint64(), Rights: &storev1.Rights{Access: node.Folder}}, nil
 	}
 	doc := node.Document
+	if u.push.Replays(doc, tx.Now) {
+		return u.store(tx, node, false), nil
+	}
 	if u.Parent != "" || u.origin.Source != "" {
 		doc.Parent = u.Parent
 	}
