@@ -14,6 +14,7 @@ import (
 
 	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/internal/rawjson"
+	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
 func randomValue(r *rand.Rand, depth int) string {
@@ -124,4 +125,11 @@ func TestAWriteChangesOnlyWhatItMayAndLearnsNothing(t *testing.T) {
 func withoutNulls(leaves map[string]string) map[string]string {
 	maps.DeleteFunc(leaves, func(_, value string) bool { return value == "null" })
 	return leaves
+}
+
+func TestAHiddenValueIsNotWrittenOver(t *testing.T) {
+	agent, err := acl.NewAgent(&ambitv1.Agent{PathRules: []*ambitv1.PathRule{{Path: "/d/a/price", Permission: acl.Allow}}})
+	require.NoError(t, err)
+	_, err = agent.Place("/d", nil).Replace(`{"a":"hidden"}`, `{"a":{"price":1}}`)
+	require.ErrorIs(t, err, acl.ErrTaken)
 }

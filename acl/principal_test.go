@@ -69,3 +69,13 @@ func TestTheNearestListsCountAndEveryDeny(t *testing.T) {
 		require.Equal(t, c.want, acl.NewPrincipal(nil, acl.Admin, c.user, nil).MayWrite(resolved), c.user)
 	}
 }
+
+func TestAListThatDeniesEveryoneHasNoWriters(t *testing.T) {
+	li := acl.NewPrincipal(nil, acl.Admin, &ambitv1.User{Id: "li"}, nil)
+	require.False(t, li.MayWrite(&access{WriteUsers: list("li"), DenyUsers: list(acl.AllValues)}))
+}
+
+func TestAListCannotBothInheritAndNameReaders(t *testing.T) {
+	_, err := acl.CleanAccess(&access{Inherit: true, AccessGroups: list("legal")})
+	require.Error(t, err)
+}

@@ -7,11 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"github.com/ambit-rag/ambit/internal/auth"
 	"github.com/ambit-rag/ambit/internal/auth/oidctest"
 	"github.com/ambit-rag/ambit/internal/client"
 	"github.com/ambit-rag/ambit/internal/server"
@@ -191,4 +193,16 @@ func TestATokenFollowsAProvisionedUsersName(t *testing.T) {
 	require.Equal(t, denied, w.sees(w.Token("x", claims{"oid": "chen"})))
 	scim("DELETE"+acme+"/scim/Users/"+id, "")
 	require.Equal(t, denied, w.sees(w.Token("x", claims{"oid": "00u1"})))
+}
+
+func TestAnIssuerIsCalledOnlyInPrivate(t *testing.T) {
+	issuer := oidctest.New(t)
+	_, err := oidc.NewProvider(auth.IssuerContext(t.Context()), strings.Replace(issuer.URL, "127.0.0.1", "0.0.0.0", 1))
+	require.ErrorContains(t, err, "must use https")
+}
+
+func TestAnEmptyAudienceIsNone(t *testing.T) {
+	w := start(t, "")
+	_, err := w.Authenticator.Verify(t.Context(), &ambitv1.Oidc{Issuer: w.Issuer.URL}, w.Token("li", claims{"aud": []string{""}}), "")
+	require.ErrorContains(t, err, "oidc.audiences")
 }

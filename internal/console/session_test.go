@@ -22,17 +22,20 @@ func TestALinkWorksOnceAndNotForLong(t *testing.T) {
 	link, late := c.link("sun"), c.link("sun")
 	require.Equal(t, http.StatusUnauthorized, c.visitor().status("GET /session", "", "Cookie", "ambit_session="+filepath.Base(link)),
 		"a link is no session")
-	var admitted atomic.Int32
-	var racers sync.WaitGroup
-	for range 8 {
-		racers.Go(func() {
-			if c.visitor().open(link) == http.StatusOK {
-				admitted.Add(1)
-			}
-		})
+	for range 30 {
+		var admitted atomic.Int32
+		var racers sync.WaitGroup
+		for range 8 {
+			racers.Go(func() {
+				if c.visitor().open(link) == http.StatusOK {
+					admitted.Add(1)
+				}
+			})
+		}
+		racers.Wait()
+		require.EqualValues(t, 1, admitted.Load())
+		link = c.link("sun")
 	}
-	racers.Wait()
-	require.EqualValues(t, 1, admitted.Load())
 
 	sun := c.signIn("sun")
 	clock.Advance(15 * time.Minute)

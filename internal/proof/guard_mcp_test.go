@@ -44,6 +44,7 @@ func TestEveryMCPToolIsGuarded(t *testing.T) {
 			rights[tool.Get("name").Str] = append(rights[tool.Get("name").Str], right)
 		}
 	}
+	require.NotContains(t, listed(acl.ToolSearch)[0].Raw, "as_of")
 	all := listed(acl.Tools...)
 	require.GreaterOrEqual(t, len(all), 10)
 	for _, tool := range all {
