@@ -40,6 +40,8 @@ type load struct {
 	writes, searches, failures atomic.Int64
 	stopping                   atomic.Bool
 	running                    sync.WaitGroup
+	// pace is how long each writer and searcher rests between its calls, in nanoseconds.
+	pace atomic.Int64
 
 	mu        sync.Mutex
 	histories [documents]history
@@ -76,6 +78,7 @@ func (l *load) resume() {
 				} else if err != nil {
 					l.t.Error(err)
 				}
+				time.Sleep(time.Duration(l.pace.Load()))
 			}
 		})
 	}
