@@ -18,6 +18,7 @@ import (
 
 type options struct {
 	data, chart, qdrant, postgres string
+	python, libraries             string
 	qdrantPID                     int
 	queries, checked              int
 	lifecycle                     bool
@@ -26,11 +27,13 @@ type options struct {
 func main() {
 	var o options
 	sizes := flag.String("chunks", "100000,1000000", "the sizes to run")
-	flag.StringVar(&o.data, "data", "", "a folder to keep Ambit's data in, so that a later run loads nothing")
+	flag.StringVar(&o.data, "data", "", "a folder to keep Ambit's and the libraries' data in, so that a later run loads nothing")
 	flag.StringVar(&o.chart, "chart", "", "an SVG file to draw the largest size in")
 	flag.StringVar(&o.qdrant, "qdrant", "", "HOST:PORT of a Qdrant server's gRPC; its collections stay for a later run")
 	flag.IntVar(&o.qdrantPID, "qdrant-pid", 0, "that server's process id")
 	flag.StringVar(&o.postgres, "pgvector", "", "the URL of a PostgreSQL database that has pgvector")
+	flag.StringVar(&o.python, "python", "", "a Python that has the packages lancedb and qdrant-edge-py")
+	flag.StringVar(&o.libraries, "libraries", "LanceDB,Qdrant Edge", "which of those two to run")
 	flag.IntVar(&o.queries, "queries", 300, "questions in each cell")
 	flag.IntVar(&o.checked, "recall", 100, "how many of them are checked against exact search")
 	flag.BoolVar(&o.lifecycle, "lifecycle", true, "also time Ambit's updates, its searches under change, and its restart")
@@ -95,6 +98,16 @@ func runSize(ctx context.Context, o options, c corpus, round int) (rows []row, e
 			return nil, err
 		}
 		engines = append(engines, peer)
+	}
+	if o.python != "" {
+		for name := range strings.SplitSeq(o.libraries, ",") {
+			peer, err := startLibrary(ctx, o.python, name, o.data, c)
+			if err != nil {
+				return nil, err
+			}
+			defer peer.stop()
+			engines = append(engines, peer)
+		}
 	}
 	const spare = 100
 	warming := c.cell(workload.Cells[2], len(c.Questions)-spare, spare, 0)
