@@ -8,3 +8,6 @@ func IsBroad(x index.Index, readers []string) bool {
 	c.taking.Wait()
 	return c.isBroad(readers)
 }
+
+// Collection names an index's main collection.
+func Collection(x index.Index) string { return x.(*remoteIndex).collections[0] }
