@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ambit-rag/ambit/acl/filter"
+	"github.com/ambit-rag/ambit/retrieval/analyze"
 	"github.com/ambit-rag/ambit/retrieval/index"
 	"github.com/ambit-rag/ambit/retrieval/index/indextest"
 	"github.com/ambit-rag/ambit/retrieval/qdrant"
@@ -55,6 +56,18 @@ func document(r *indextest.Random, id uint64, path string, chunks int, text stri
 
 func TestConformance(t *testing.T) {
 	indextest.Run(t, indextest.Subject{Backend: connect(t, qdranttest.URL(t)), AverageLength: qdrant.AverageLength})
+}
+
+func TestProseOfOneSizeWeighsAlikeInEnglishAndChinese(t *testing.T) {
+	weight := func(text string) float64 {
+		_, length := analyze.Chunk(nil, "", text)
+		return analyze.Saturation(1, length, qdrant.AverageLength(&index.Chunk{Passage: index.Passage{Text: text}}, length))
+	}
+	for _, text := range []string{strings.Repeat("word ", 160), strings.Repeat("字", 160), strings.Repeat("word ", 80) + strings.Repeat("字", 80)} {
+		if got := weight(text); math.Abs(got-1) > 0.01 {
+			t.Errorf("a term of %.10q… weighs %v, want 1", text, got)
+		}
+	}
 }
 
 func TestDomainsAreStoredApartAndSearchedTogether(t *testing.T) {

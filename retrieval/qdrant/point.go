@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 
 	qc "github.com/qdrant/go-client/qdrant"
 
@@ -13,9 +14,22 @@ import (
 	"github.com/ambit-rag/ambit/retrieval/index"
 )
 
-// AverageLength is the chunk length, in terms, that BM25 takes as normal. It is fixed because a chunk's term weights
-// are stored with it, and must not depend on other documents.
-const AverageLength = 256
+// normalLength is near the mean number of words and Han characters in the chunker's prose. Change it only together
+// with analyze.Version or chunk.Version, which have the index rebuilt.
+const normalLength = 160
+
+// AverageLength is what BM25 takes as normal for a chunk of so many terms. It goes by the chunk alone, because term
+// weights are stored with it and must not depend on other documents. A Han character yields two terms, so Chinese
+// chunks are expected to have twice as many.
+func AverageLength(chunk *index.Chunk, length int) float64 {
+	han := 0
+	for _, r := range chunk.Context + chunk.Text {
+		if unicode.Is(unicode.Han, r) {
+			han++
+		}
+	}
+	return normalLength * min(2, float64(max(length, 1))/float64(max(length-han, 1)))
+}
 
 // The keys of a point's payload. Unsigned numbers are stored as the signed ones with the same bits.
 const (
@@ -83,9 +97,10 @@ func partPayload(part *index.Part, stamp index.Stamp) payload {
 // vectors leaves out the inverse document frequency, which Qdrant applies to each query.
 func vectors(chunk *index.Chunk) *qc.Vectors {
 	counts, length := analyze.Chunk(nil, chunk.Context, chunk.Text)
+	average := AverageLength(chunk, length)
 	terms, weights := make([]uint32, len(counts)), make([]float32, len(counts))
 	for i, c := range counts {
-		terms[i], weights[i] = c.Term, float32(analyze.Saturation(int(c.Count), length, AverageLength))
+		terms[i], weights[i] = c.Term, float32(analyze.Saturation(int(c.Count), length, average))
 	}
 	return namedVectors(terms, weights, chunk.Vector)
 }

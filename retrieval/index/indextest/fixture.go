@@ -21,7 +21,7 @@ type Fixture struct {
 	// Entries is what has been written, by id.
 	Entries map[uint64]index.Entry
 	// AverageLength is as in Subject.
-	AverageLength float64
+	AverageLength func(*index.Chunk, int) float64
 
 	t *testing.T
 }

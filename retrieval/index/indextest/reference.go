@@ -40,8 +40,8 @@ func visibleChunks(entries map[uint64]index.Entry, q index.Query) (chunks []scor
 	return chunks
 }
 
-// rankByKeyword is BM25 with nothing clever. An averageLength of 0 means that of the counted chunks.
-func rankByKeyword(chunks []scored, text string, averageLength float64) (ranked []scored) {
+// rankByKeyword is BM25 with nothing clever. Without fixed, the average length is that of the counted chunks.
+func rankByKeyword(chunks []scored, text string, fixed func(*index.Chunk, int) float64) (ranked []scored) {
 	terms := analyze.Query(text)
 	if len(terms) == 0 {
 		return nil
@@ -66,8 +66,11 @@ func rankByKeyword(chunks []scored, text string, averageLength float64) (ranked 
 			}
 		}
 	}
-	averageLength = cmp.Or(averageLength, analyze.AverageLength(totalLength, total))
+	averageLength := analyze.AverageLength(totalLength, total)
 	for i, c := range chunks {
+		if fixed != nil {
+			averageLength = fixed(c.chunk, lengths[i])
+		}
 		for t, count := range counts[i] {
 			c.score += analyze.IDF(frequency[t], total) * analyze.Saturation(count, lengths[i], averageLength)
 		}

@@ -12,8 +12,8 @@ import (
 type Subject struct {
 	// Backend may hold other tenants. The suite drops what it makes, and does not close it.
 	Backend index.Backend
-	// AverageLength, if set, is the fixed length that the backend's BM25 uses in place of the visible chunks' mean.
-	AverageLength float64
+	// AverageLength, if set, gives what the backend's BM25 uses for a chunk in place of the visible chunks' mean.
+	AverageLength func(chunk *index.Chunk, length int) float64
 }
 
 const dimensions = 24
