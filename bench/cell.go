@@ -18,6 +18,8 @@ const (
 	candidates = 50
 	goodRecall = 0.98
 	clients    = 8
+	// trial is how many queries tell whether a setting is worth more.
+	trial = 20
 	// Beyond the broad share, an engine that has variants is also tried with noLookup after its setting: it then tests
 	// each point against the filter, and does not look the user's groups up.
 	broad    = 0.3
@@ -108,16 +110,13 @@ func (c cell) best(ctx context.Context, e engine) (rows []row, err error) {
 	}
 	for _, variant := range append([]string{""}, variants...) {
 		r := row{chunks: c.chunks(), visible: c.visible, engine: e.name(), setting: chosen.setting, variant: variant}
+		if len(variants) > 0 && c.visible > broad {
+			if r, err = c.quickerFilter(ctx, e, r); err != nil {
+				return nil, err
+			}
+		}
 		if r.timing, err = c.time(ctx, e, r, len(c.users)); err != nil {
 			return nil, err
-		}
-		if other := r; len(variants) > 0 && c.visible > broad {
-			other.setting += noLookup
-			if other.timing, err = c.time(ctx, e, other, len(c.users)); err != nil {
-				return nil, err
-			} else if other.cpu < r.cpu {
-				r = other
-			}
 		}
 		if variant == "" {
 			warm, failure := c.time(ctx, e, r, len(c.users))
@@ -126,7 +125,9 @@ func (c cell) best(ctx context.Context, e engine) (rows []row, err error) {
 				return nil, cmp.Or(failure, err)
 			}
 		}
-		if r.recall, _, err = c.recall(ctx, e, r.setting, 0); err != nil {
+		if variant != "" && r.setting == rows[0].setting {
+			r.recall = rows[0].recall
+		} else if r.recall, _, err = c.recall(ctx, e, r.setting, 0); err != nil {
 			return nil, err
 		}
 		log.Printf("%+v", r)
@@ -135,12 +136,26 @@ func (c cell) best(ctx context.Context, e engine) (rows []row, err error) {
 	return rows, nil
 }
 
+// quickerFilter tries a setting with and without noLookup.
+func (c cell) quickerFilter(ctx context.Context, e engine, r row) (row, error) {
+	other := r
+	other.setting += noLookup
+	plain, err := c.time(ctx, e, r, trial)
+	if err != nil {
+		return r, err
+	}
+	if other.timing, err = c.time(ctx, e, other, trial); other.cpu < plain.cpu {
+		return other, err
+	}
+	return r, err
+}
+
 // sweep compares settings on the vector side, which is all that they change.
 func (c cell) sweep(ctx context.Context, e engine, settings []string) (chosen row, err error) {
 	for _, setting := range settings {
 		var tooDear time.Duration
 		if chosen.recall >= goodRecall {
-			tooDear = 2 * chosen.cpu
+			tooDear = chosen.cpu * 3 / 2
 		}
 		recall, cpu, err := c.recall(ctx, e, setting, tooDear)
 		if err != nil {
@@ -155,11 +170,11 @@ func (c cell) sweep(ctx context.Context, e engine, settings []string) (chosen ro
 	return chosen, nil
 }
 
-// recall gives up, with 0, on a setting whose first twenty queries cost more than tooDear each, unless that is 0.
+// recall gives up, with 0, on a setting whose first queries cost more than tooDear each, unless that is 0.
 func (c cell) recall(ctx context.Context, e engine, setting string, tooDear time.Duration) (float64, time.Duration, error) {
 	found, wanted, start := 0, 0, e.cpu()
 	for i, truth := range c.truth {
-		if each := (e.cpu() - start) / 20; i == 20 && tooDear > 0 && each > tooDear {
+		if each := (e.cpu() - start) / trial; i == trial && tooDear > 0 && each > tooDear {
 			return 0, each, nil
 		}
 		q := c.query(setting, "", i)

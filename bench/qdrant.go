@@ -43,10 +43,12 @@ func (q *qdrant) name() string       { return "Qdrant" }
 func (q *qdrant) cpu() time.Duration { return process.CPU(q.pid) }
 
 func (q *qdrant) settings() (settings, variants []string) {
-	for _, ef := range []int{64, 128, 256, 512, 1024} {
+	// The scans come first: they reach the recall, so that what is far dearer is soon given up.
+	settings = []string{"int8 scan", "exact"}
+	for _, ef := range []int{64, 128, 256, 512, 1024, 2048, 4096, 8192} {
 		settings = append(settings, fmt.Sprint("ef ", ef), fmt.Sprint("ACORN, ef ", ef))
 	}
-	return append(settings, "int8 scan", "exact"), []string{ownStatistics}
+	return settings, []string{ownStatistics}
 }
 
 func (q *qdrant) load(ctx context.Context) (took time.Duration, err error) {
