@@ -136,7 +136,7 @@ func TestTheScopeKeyFollowsALiveCheck(t *testing.T) {
 func TestTheIndexAndTheGateBothFilter(t *testing.T) {
 	c := startCompany(t, server.Options{})
 	authorizer := c.authorize()
-	events := []string{public("/faq.md", "refund and other words", `, "metadata": {"kind": "faq"}`)}
+	events := []string{public("/faq.md", "refund and other words", `, "regions": ["east"]`)}
 	for i := range 250 {
 		events = append(events, public(fmt.Sprint("/", i), "refund", `, "sensitive": true`))
 	}
@@ -146,14 +146,14 @@ func TestTheIndexAndTheGateBothFilter(t *testing.T) {
 		before := testutil.ToFloat64(metrics.GateDrops)
 		return c.search("sales", "refund", `, "mode": "keyword"`+more), testutil.ToFloat64(metrics.GateDrops) - before
 	}
-	const faq = `, "filters": {"metadata": {"kind": "faq"}}`
-	for more, most := range map[string]float64{faq: 0, "": 50} {
+	const east = `, "filters": {"regions": ["east"]}`
+	for more, most := range map[string]float64{east: 0, "": 50} {
 		answer, dropped := drops(more)
 		require.Equal(t, []string{"/faq.md"}, each(answer, "path"))
 		require.LessOrEqual(t, dropped, most)
 	}
 	c.Indexes.Pause(true)
-	c.push(public("/faq.md", "refund and other words", `, "metadata": {"kind": "memo"}`))
-	answer, _ := drops(faq)
+	c.push(`{"set_access": {"path": "/faq.md", "regions": ["*"]}}`)
+	answer, _ := drops(east)
 	require.Empty(t, each(answer, "path"))
 }

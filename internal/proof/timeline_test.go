@@ -53,6 +53,9 @@ func TestADraftAndAnUnreadableVersionShowNothing(t *testing.T) {
 	for user, want := range map[string][]string{"sales": nil, "finance": {"v2"}} {
 		require.Equal(t, want, each(c.as(evaluator, "POST /search", `{"user": "`+user+`", "query": "v2", "as_of": "2026-03-01"}`), "text"))
 	}
+	c.push(dated("v3", "2026-04-01", ""))
+	later := c.as(evaluator, "POST /search", `{"user": "sales", "query": "v3", "as_of": "2026-05-01"}`)
+	require.Equal(t, []string{"v3"}, each(later, "text"), "a scheduled version has the readers that it will bring")
 	c.try(servertest.AdminKey, `{"upsert": {"path": "/bad.pdf", "content": "AAECAw==", "access": {"public": true}}}`)
 	c.answers(servertest.AdminKey, "POST /fetch", `{"user": "sales", "path": "/bad.pdf"}`, http.StatusNotFound, "")
 }
