@@ -21,6 +21,7 @@ import (
 	"github.com/ambit-rag/ambit/internal/state"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 	"github.com/ambit-rag/ambit/retrieval/gate"
+	"github.com/ambit-rag/ambit/retrieval/index"
 )
 
 // These tests make a change in the middle of a call.
@@ -131,6 +132,46 @@ func TestAWriteIsJudgedAsThingsStandAtItsCommit(t *testing.T) {
 			require.Equal(t, race.want, got, answer.Raw)
 		})
 	}
+}
+
+// overtaken is an embedded index whose every answer is followed by something.
+type overtaken struct {
+	index.Backend
+	then func()
+}
+
+type overtakenIndex struct {
+	index.Follower
+	by *overtaken
+}
+
+func (o *overtaken) Open(ctx context.Context, tenant string, spec index.Spec) (index.Index, error) {
+	opened, err := o.Backend.Open(ctx, tenant, spec)
+	if err != nil {
+		return nil, err
+	}
+	return overtakenIndex{opened.(index.Follower), o}, nil
+}
+
+func (x overtakenIndex) Search(ctx context.Context, query index.Query) (*index.Result, error) {
+	defer x.by.then()
+	return x.Follower.Search(ctx, query)
+}
+
+func TestTheGateChecksARequestsFiltersAgain(t *testing.T) {
+	o := &overtaken{}
+	c := startCompany(t, server.Options{WrapIndex: func(backend index.Backend) index.Backend {
+		o.Backend = backend
+		return o
+	}})
+	c.push(public("/faq.md", "refund", `, "regions": ["east"]`))
+	o.then = func() {
+		c.Must("POST /v1/tenants/t/events", `{"events": [{"set_access": {"path": "/faq.md", "regions": ["*"]}}]}`)
+	}
+	response, err := client.New(c.Services).Search(c.begun(c.bot),
+		&ambitv1.SearchRequest{User: "sales", Query: "refund", Filters: &ambitv1.Filters{Regions: []string{"east"}}})
+	require.NoError(t, err)
+	require.Empty(t, response.Hits)
 }
 
 func TestARevokedKeyEndsItsOpenStream(t *testing.T) {

@@ -133,7 +133,7 @@ func TestTheScopeKeyFollowsALiveCheck(t *testing.T) {
 	require.NotEqual(t, refused.Get("scope_key").Str, c.search("sales", "pay", "").Get("scope_key").Str)
 }
 
-func TestTheIndexAndTheGateBothFilter(t *testing.T) {
+func TestTheIndexIsNotAskedForWhatTheGateWouldDrop(t *testing.T) {
 	c := startCompany(t, server.Options{})
 	authorizer := c.authorize()
 	events := []string{public("/faq.md", "refund and other words", `, "regions": ["east"]`)}
@@ -152,8 +152,4 @@ func TestTheIndexAndTheGateBothFilter(t *testing.T) {
 		require.Equal(t, []string{"/faq.md"}, each(answer, "path"))
 		require.LessOrEqual(t, dropped, most)
 	}
-	c.Indexes.Pause(true)
-	c.push(`{"set_access": {"path": "/faq.md", "regions": ["*"]}}`)
-	answer, _ := drops(east)
-	require.Empty(t, each(answer, "path"))
 }
