@@ -116,7 +116,8 @@ func (w *world) send(c call, method, path, body string) func() func() string {
 		request.Header.Set("Ambit-User", reader)
 	}
 	return func() func() string {
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		check(err)
 		answer := must(io.ReadAll(response.Body))
 		check(response.Body.Close())
 		return func() string {

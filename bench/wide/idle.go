@@ -28,7 +28,9 @@ func idle() {
 		time.Sleep(2500 * time.Millisecond)
 		settle(s, 100*time.Millisecond)
 		rest := measure(s, func() { time.Sleep(10 * time.Second) })
-		memory, mapped, response := s.Resident(), s.Mapped(), must(http.Get("http://"+metrics+"/metrics"))
+		memory, mapped := s.Resident(), s.Mapped()
+		response, err := http.Get("http://" + metrics + "/metrics")
+		check(err)
 		gauges := must(io.ReadAll(response.Body))
 		check(response.Body.Close())
 		gauge := func(name string) string {
