@@ -17,8 +17,8 @@ const (
 	keywordScale = 6
 	// reranked is how many passages the reranker sees, unless top_k is more.
 	reranked = 30
-	// rerankWeight is the reranker's share of the final score. Alone, it ranks worse than the blend.
-	rerankWeight = 0.2
+	// rerankWeight brings the reranker's log-odds to the range in which first scores differ. Alone, it ranks worse.
+	rerankWeight = 0.04
 )
 
 type ranked struct {
@@ -63,11 +63,11 @@ func fuse(result *index.Result, parts map[uint64]*state.Part, limit, keep int, s
 			offer(c, leastCosine, float64(c.Score))
 		}
 	}
-	for i := range best {
-		best[i].score = max(math.Tanh(best[i].score), 0) // which keeps the order, and brings any sum below 1
-	}
 	return best
 }
+
+// shown returns the score as a caller sees it, from 0 to 1.
+func (r ranked) shown() float64 { return max(math.Tanh(r.score), 0) }
 
 // compare puts the better first. It breaks ties by what the caller can see, never by an internal id.
 func compare(a, b ranked) int {
@@ -94,7 +94,8 @@ func (q *search) rerank(ctx context.Context, best []ranked) {
 		return
 	}
 	for i, score := range scores {
-		best[i].score += rerankWeight * (float64(score) - best[i].score)
+		const sure = 1e-7 // keeps the odds of 0 and 1 finite
+		best[i].score += rerankWeight * math.Log(max(float64(score), sure)/max(1-float64(score), sure))
 	}
 	slices.SortFunc(best, compare)
 }

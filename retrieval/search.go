@@ -224,9 +224,9 @@ func (q *search) vector(ctx context.Context, spec index.Spec) ([]float32, error)
 func (q *search) respond(best []ranked) (*ambitv1.SearchResponse, error) {
 	hits, shown := make([]*ambitv1.Hit, 0, q.topK), make([]*state.Part, 0, q.topK)
 	for _, r := range best[:min(q.topK, len(best))] {
-		if r.score >= q.request.MinScore {
+		if score := r.shown(); score >= q.request.MinScore {
 			hit := q.gate.Hit(r.part, r.Position, *r.passage)
-			hit.Score = r.score
+			hit.Score = score
 			hits, shown = append(hits, hit), append(shown, r.part)
 		}
 	}
