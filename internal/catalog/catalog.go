@@ -84,7 +84,7 @@ func OpenSQLite(ctx context.Context, dir string) (*Catalog, error) {
 		return nil, errors.Join(err, c.folder.Close())
 	}
 	c.writes, _ = sql.Open("sqlite", dsn+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-		"&_pragma=temp_store(MEMORY)&_pragma=secure_delete(ON)&_pragma=cache_size(-32768)&_pragma=wal_autocheckpoint(8192)")
+		"&_pragma=temp_store(MEMORY)&_pragma=secure_delete(ON)&_pragma=cache_size(-4096)&_pragma=wal_autocheckpoint(8192)")
 	c.writes.SetMaxOpenConns(1)
 	c.reads, _ = sql.Open("sqlite", dsn+"&_pragma=query_only(ON)")
 	c.reads.SetMaxOpenConns(8)
