@@ -118,10 +118,10 @@ func (w *world) send(c call, method, path, body string) func() func() string {
 	return func() func() string {
 		response, err := http.DefaultClient.Do(request)
 		check(err)
-		answer := must(io.ReadAll(response.Body))
+		status, answer := response.StatusCode, must(io.ReadAll(response.Body))
 		check(response.Body.Close())
 		return func() string {
-			if response.StatusCode != http.StatusOK || bytes.Contains(answer, []byte(`"isError":true`)) {
+			if status != http.StatusOK || bytes.Contains(answer, []byte(`"isError":true`)) {
 				check(fmt.Errorf("%s %s: %.500s", method, path, answer))
 			}
 			return string(answer)
