@@ -53,7 +53,7 @@ func parseURL(raw string) (config, error) {
 	if err != nil || port == 0 {
 		return config{}, errors.New("the port must be from 1 to 65535")
 	}
-	c := config{host: u.Hostname(), port: int(port), prefix: "ambit", shards: new(uint32(1))}
+	c := config{host: u.Hostname(), port: int(port), prefix: "ambit", shards: new(uint32(1)), exact: true}
 	if u.Scheme == "qdrants" {
 		c.tls = &tls.Config{MinVersion: tls.VersionTLS12}
 	}
