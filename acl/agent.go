@@ -3,6 +3,7 @@ package acl
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -67,7 +68,12 @@ var Admin = &Agent{
 }
 
 // NewAgent checks and compiles a record.
-func NewAgent(record *ambitv1.Agent) (*Agent, error) {
+func NewAgent(record *ambitv1.Agent) (*Agent, error) { return newAgent(record, maxWork) }
+
+// StoredAgent is NewAgent for a record that has been accepted already, however much work its rules take.
+func StoredAgent(record *ambitv1.Agent) (*Agent, error) { return newAgent(record, math.MaxInt) }
+
+func newAgent(record *ambitv1.Agent, work budget) (*Agent, error) {
 	if _, known := Presets[record.GetPreset()]; !known && record.GetPreset() != "" {
 		return nil, fmt.Errorf("there is no preset %q: use reader, editor or maintainer", record.GetPreset())
 	}
@@ -79,13 +85,13 @@ func NewAgent(record *ambitv1.Agent) (*Agent, error) {
 	if !(record.GetCallsPerSecond() >= 0) {
 		return nil, errors.New("calls_per_second must be above 0, or 0 for no limit")
 	}
-	read, err := ReadRules(record.GetPathRules())
+	read, err := parseRules(record.GetPathRules(), false, work)
 	if err != nil {
 		return nil, err
 	}
 	agent := &Agent{Agent: record, Read: read, Write: read}
 	if slices.ContainsFunc(record.GetPathRules(), (*ambitv1.PathRule).GetReadOnly) {
-		agent.Write, err = WriteRules(record.GetPathRules())
+		agent.Write, err = parseRules(record.GetPathRules(), true, work)
 	}
 	return agent, err
 }

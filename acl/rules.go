@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,10 +23,10 @@ const (
 // Rules is a set of path rules. A path is allowed when some allow covers it that is strictly narrower than every deny
 // that covers it. It is never changed once made.
 type Rules struct {
-	id    string
-	rules []*rule
-	root  Cursor
-	expr  filter.Expr
+	id   string
+	root Cursor
+	// documents matches those whose own path is allowed, and expr adds the choice among their views.
+	documents, expr filter.Expr
 }
 
 type rule struct {
@@ -40,15 +39,13 @@ type rule struct {
 }
 
 // AllPaths allows everything.
-var AllPaths = compile([]*rule{{text: "allow /"}})
+var AllPaths = compile([]*rule{{text: "allow /"}}, new(budget(maxWork)))
 
 // ReadRules compiles the rules that say what an agent may read.
-func ReadRules(rules []*ambitv1.PathRule) (*Rules, error) { return parseRules(rules, false) }
+func ReadRules(rules []*ambitv1.PathRule) (*Rules, error) { return parseRules(rules, false, maxWork) }
 
-// WriteRules compiles the rules that say what an agent may change: there a read-only grant counts as a deny.
-func WriteRules(rules []*ambitv1.PathRule) (*Rules, error) { return parseRules(rules, true) }
-
-func parseRules(specs []*ambitv1.PathRule, writing bool) (*Rules, error) {
+// parseRules compiles the rules for reading or, with a read-only grant counted as a deny, for writing.
+func parseRules(specs []*ambitv1.PathRule, writing bool, work budget) (*Rules, error) {
 	if len(specs) > MaxRules {
 		return nil, fmt.Errorf("an agent may have at most %d path rules", MaxRules)
 	}
@@ -80,70 +77,42 @@ func parseRules(specs []*ambitv1.PathRule, writing bool) (*Rules, error) {
 			rules[i].keys = append(rules[i].keys, key)
 		}
 	}
-	return compile(rules), nil
+	compiled := compile(rules, &work)
+	if work.spent() {
+		return nil, errIntricate
+	}
+	return compiled, nil
 }
 
-func compile(rules []*rule) *Rules {
+// compile returns rules that must not be used if it has spent the budget.
+func compile(rules []*rule, work *budget) *Rules {
 	slices.SortFunc(rules, func(a, b *rule) int { return strings.Compare(a.text, b.text) })
-	r := &Rules{rules: rules}
+	r := &Rules{}
+	var allows, denies []*rule
 	hash := sha256.New()
-	for _, allow := range rules {
-		if fmt.Fprintln(hash, allow.text); allow.deny {
-			fmt.Fprintln(hash, allow.keys) // stored views go by the id, so it must change with what a deny hides
+	for _, rl := range rules {
+		if fmt.Fprintln(hash, rl.text); rl.deny {
+			fmt.Fprintln(hash, rl.keys) // stored views go by the id, so it must change with what a deny hides
+			denies = append(denies, rl)
+		} else {
+			allows = append(allows, rl)
 		}
-		r.root.reach(allow, 0, true)
+		r.root.reach(rl, 0, true)
+	}
+	for _, allow := range allows {
 		allow.beats = map[*rule]bool{}
-		for _, deny := range rules {
-			a, d := allow.pattern, deny.pattern
-			if !allow.deny && deny.deny && a.overlaps(d) && a.within(d) && !d.within(a) {
+		for _, deny := range denies {
+			if allow.pattern.within(deny.pattern, work) && !deny.pattern.within(allow.pattern, work) {
 				allow.beats[deny] = true
 			}
 		}
 	}
-	r.id = hex.EncodeToString(hash.Sum(nil)[:12])
+	r.id, r.documents = hex.EncodeToString(hash.Sum(nil)[:12]), documents(allows, denies, work)
 	r.expr = filter.Or(
-		filter.And(r.documents(), filter.Not(filter.Has(filter.View)), filter.Not(filter.In(filter.Cut, r.id))),
+		filter.And(r.documents, filter.Not(filter.Has(filter.View)), filter.Not(filter.In(filter.Cut, r.id))),
 		filter.In(filter.View, r.id),
 	)
 	return r
-}
-
-// documents matches the documents whose own path is allowed. Denies that nothing beats are tested once, and allows
-// that the same denies can stop are tested together, so that the expression stays small.
-func (r *Rules) documents() filter.Expr {
-	beaten := map[*rule]bool{}
-	for _, allow := range r.rules {
-		maps.Copy(beaten, allow.beats)
-	}
-	var absolute []filter.Expr
-	allows, stops := map[string][]filter.Expr{}, map[string][]*rule{}
-	for _, rl := range r.rules {
-		if rl.deny {
-			if !beaten[rl] {
-				absolute = append(absolute, rl.pattern.expr(false))
-			}
-			continue
-		}
-		var key strings.Builder
-		var denies []*rule
-		for _, deny := range r.rules {
-			if beaten[deny] && !rl.beats[deny] && rl.pattern.overlaps(deny.pattern) {
-				denies = append(denies, deny)
-				key.WriteString(deny.text + "\n")
-			}
-		}
-		allows[key.String()] = append(allows[key.String()], rl.pattern.expr(rl.shallow))
-		stops[key.String()] = denies
-	}
-	var ways []filter.Expr
-	for _, key := range slices.Sorted(maps.Keys(allows)) {
-		var denies []filter.Expr
-		for _, deny := range stops[key] {
-			denies = append(denies, deny.pattern.expr(false))
-		}
-		ways = append(ways, filter.And(union(allows[key]...), filter.Not(union(denies...))))
-	}
-	return filter.And(filter.Or(ways...), filter.Not(union(absolute...)))
 }
 
 // ID is the same for equal sets of rules, in any order.
@@ -155,7 +124,7 @@ func (r *Rules) Expr() *filter.Expr { return &r.expr }
 
 // Bound matches the parts that hold nothing which the rules hide, whichever rules they were made for.
 func (r *Rules) Bound() filter.Expr {
-	return filter.Or(filter.And(r.documents(), filter.Not(filter.In(filter.Cut, r.id))), filter.In(filter.View, r.id))
+	return filter.Or(filter.And(r.documents, filter.Not(filter.In(filter.Cut, r.id))), filter.In(filter.View, r.id))
 }
 
 // Document returns the cursor at a document's clean path.

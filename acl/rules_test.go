@@ -3,10 +3,8 @@ package acl_test
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -19,15 +17,19 @@ import (
 
 // agent has rules such as "allow /a", "deny /a/b" and, for a read-only grant, "read /c".
 func agent(t testing.TB, rules ...string) *acl.Agent {
+	compiled, err := acl.NewAgent(recordOf(rules))
+	require.NoError(t, err)
+	return compiled
+}
+
+func recordOf(rules []string) *ambitv1.Agent {
 	record := &ambitv1.Agent{}
 	for _, rule := range rules {
 		permission, path, _ := strings.Cut(rule, " ")
 		record.PathRules = append(record.PathRules,
 			&ambitv1.PathRule{Path: path, Permission: strings.Replace(permission, "read", "allow", 1), ReadOnly: permission == "read"})
 	}
-	compiled, err := acl.NewAgent(record)
-	require.NoError(t, err)
-	return compiled
+	return record
 }
 
 func TestTheNarrowerRuleWinsAndOtherwiseDeny(t *testing.T) {
@@ -215,7 +217,7 @@ func (r reference) allowed(path []string, folders int) bool {
 }
 
 func randomRules(r *rand.Rand, permissions, names []string) (rules []string) {
-	for range 1 + r.IntN(5) {
+	for range 1 + r.IntN(8) {
 		segments := make([]string, r.IntN(4))
 		for i := range segments {
 			segments[i] = names[r.IntN(len(names))]
@@ -251,25 +253,6 @@ func TestTheFilterTheCursorAndTheReferenceAgree(t *testing.T) {
 					t.Fatalf("%q: the cursor is wrong at %s, with the document at depth %d", specs, name, depth)
 				}
 			}
-		}
-	}
-}
-
-// BenchmarkRules compiles rules and makes a view with them, for a tenth of the most that an agent may have, and the most.
-func BenchmarkRules(b *testing.B) {
-	table := []byte("[" + strings.Repeat(`{"Item":"Widget","Cost":3,"Price":5},`, 1000) + "{}]")
-	for _, kind := range []string{"allow /d#,deny /d#/*/*/Cost", "allow /d#,deny /**/secret#", "allow /d#/open,deny /d#", "allow /*/open#/a,deny /*/open#"} {
-		for _, n := range []int{acl.MaxRules / 10, acl.MaxRules} {
-			var rules []string
-			for i := range n / 2 {
-				rules = append(rules, strings.Split(strings.ReplaceAll(kind, "#", strconv.Itoa(i)), ",")...)
-			}
-			b.Run(fmt.Sprint(strings.ReplaceAll(kind, "/", "|"), " ", n), func(b *testing.B) {
-				b.ReportAllocs()
-				for b.Loop() {
-					agent(b, rules...).Read.Document("/d0/t.csv").View(table, true)
-				}
-			})
 		}
 	}
 }

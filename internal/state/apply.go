@@ -129,7 +129,7 @@ func shareRights(doc *storev1.Document) {
 func (s *State) compileAgent(id string) {
 	delete(s.agents, id)
 	if record := s.Agents.Get(id); record != nil {
-		agent, err := acl.NewAgent(record)
+		agent, err := acl.StoredAgent(record)
 		if err != nil {
 			slog.Error("an agent is shut out until it is saved again", "agent", id, "error", err)
 			return
