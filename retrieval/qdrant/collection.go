@@ -21,6 +21,8 @@ const (
 	// so segments are kept to segmentSize. That also keeps sparse writes quick.
 	scanBelow   = 25_000
 	segmentSize = 200_000
+	// edges is Qdrant's usual number for each point of a graph.
+	edges = 16
 )
 
 // layout describes a new collection, apart from its name.
@@ -44,6 +46,9 @@ func (c *config) layout(spec index.Spec) *qc.CreateCollection {
 	})
 	// Extra edges for each payload value would slow down indexing, and serve only filters that are scanned anyway.
 	request.HnswConfig = &qc.HnswConfigDiff{FullScanThreshold: kilobytes(scanBelow), PayloadM: new(uint64(0))}
+	if c.exact {
+		request.HnswConfig.M = new(uint64(0)) // no graph
+	}
 	request.OptimizersConfig = &qc.OptimizersConfigDiff{MaxSegmentSize: kilobytes(segmentSize)}
 	return request
 }
@@ -71,8 +76,8 @@ func (b *backend) describe(ctx context.Context, name string) (*qc.CollectionInfo
 	return response.GetResult(), b.explain(err)
 }
 
-// ensure makes whatever is missing of a collection and its payload indexes. Another replica may be doing the same, or
-// may have died half-way.
+// ensure makes whatever is missing of a collection, its graph and its payload indexes. Another replica may be doing the
+// same, or may have died half-way.
 func (b *backend) ensure(ctx context.Context, name string, create func() (*qc.CreateCollection, error)) error {
 	info, err := b.describe(ctx, name)
 	if errors.Is(err, index.ErrLost) {
@@ -84,6 +89,11 @@ func (b *backend) ensure(ctx context.Context, name string, create func() (*qc.Cr
 		if _, err = b.client.Collections().Create(ctx, request); status.Code(err) == codes.AlreadyExists {
 			err = nil
 		}
+		err = b.explain(err)
+	} else if graph := info.GetConfig().GetHnswConfig(); !b.exact && graph != nil && graph.GetM() == 0 {
+		_, err = b.client.Collections().Update(ctx, &qc.UpdateCollection{
+			CollectionName: name, HnswConfig: &qc.HnswConfigDiff{M: new(uint64(edges))},
+		})
 		err = b.explain(err)
 	}
 	if err != nil {

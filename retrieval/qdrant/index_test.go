@@ -194,6 +194,22 @@ func TestAWipedIndexIsLostUntilOpenedAgain(t *testing.T) {
 	f.Check(r.Query(filter.Everything()))
 }
 
+func TestAGraphIsBuiltOnlyOnceItIsToBeWalked(t *testing.T) {
+	url := qdranttest.URL(t)
+	if qdranttest.IsStandIn(t, url) || strings.Contains(url, "exact=") {
+		t.Skip("this needs a real Qdrant, and sets exact for itself")
+	}
+	for _, url := range []string{url, url + "&exact=false"} {
+		x, err := connect(t, url).Open(t.Context(), "t", index.Spec{Name: "s", Dimensions: 4})
+		must(t, err)
+		info, err := qdranttest.Client(t, url).Collections().Get(t.Context(), &qc.GetCollectionInfoRequest{CollectionName: qdrant.Collection(x)})
+		must(t, err)
+		if edges := info.Result.Config.HnswConfig.GetM(); (edges > 0) != strings.Contains(url, "exact=false") {
+			t.Errorf("with %s, each point has %d edges", url, edges)
+		}
+	}
+}
+
 func TestReplicasOpenAtOnce(t *testing.T) {
 	url, r := qdranttest.URL(t), indextest.NewRandom(1, dimensions)
 	spec := index.Spec{Name: "a", Dimensions: dimensions, Domains: []string{"/hr"}}

@@ -20,7 +20,8 @@ import (
 
 // BenchmarkWorkload reports the time of each side of a search, and the vector recall@10, at each visible share. It loads
 // 100,000 chunks, or AMBIT_BENCH_CHUNKS, into a collection that stays for a later run. With AMBIT_BENCH_QDRANT_PID it
-// also reports the server's CPU time. Give it a count, such as -benchtime 200x.
+// also reports the server's CPU time. Give it a count, such as -benchtime 200x. With exact=false in the URL, it measures
+// the graph.
 func BenchmarkWorkload(b *testing.B) {
 	if qdranttest.IsStandIn(b, qdranttest.URL(b)) {
 		b.Skip("this needs a real Qdrant")
@@ -61,8 +62,8 @@ func BenchmarkWorkload(b *testing.B) {
 	}
 }
 
-// load returns once Qdrant has built its graphs, as until then it searches exactly. To save time, it fills small
-// segments with no graph, and only then lets Qdrant merge them as Ambit's layout says.
+// load returns once Qdrant has finished optimizing. To save time, it fills small segments with no index, and only then
+// lets Qdrant merge them as Ambit's layout says.
 func load(b *testing.B, w *workload.Workload, documents int) index.Index {
 	url, tenant := os.Getenv("AMBIT_TEST_QDRANT_URL"), fmt.Sprint("bench-", documents*workload.ChunksPerDocument)
 	x, err := connect(b, url).Open(b.Context(), tenant, w.Spec())
