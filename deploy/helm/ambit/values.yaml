@@ -24,8 +24,10 @@ service:
   type: ClusterIP
   port: 7070
 
+# Ambit fits its work to the memory limit. 2Gi is the least that reads the largest files: raise it as the corpus grows.
 resources:
-  requests: {cpu: "1", memory: 1Gi}
+  requests: {cpu: "1", memory: 2Gi}
+  limits: {memory: 2Gi}
 
 # An existing ReadWriteMany claim to keep the local model in. Without it, each new pod downloads the model.
 cacheClaim: ""
