@@ -17,6 +17,7 @@ import (
 	"github.com/ambit-rag/ambit/ingest"
 	"github.com/ambit-rag/ambit/ingest/declare"
 	"github.com/ambit-rag/ambit/ingest/extract"
+	"github.com/ambit-rag/ambit/internal/filelimit"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
@@ -51,7 +52,7 @@ func readFolder(dir, mount string) (*localFolder, error) {
 		relative, _ := filepath.Rel(dir, file)
 		target, badName := acl.CleanPath(path.Join(mount, filepath.ToSlash(relative)))
 		switch name := entry.Name(); {
-		case entry.IsDir() && strings.HasPrefix(name, "."):
+		case entry.IsDir() && (strings.HasPrefix(name, ".") || name == defaultData):
 			return fs.SkipDir
 		case entry.IsDir():
 		case badName != nil && (declare.IsAccessFile(name) || declare.IsSheet(name)):
@@ -144,7 +145,7 @@ func readBounded(file string) ([]byte, error) {
 		return nil, err
 	}
 	defer in.Close()
-	return io.ReadAll(io.LimitReader(in, extract.MaxBytes+1))
+	return io.ReadAll(io.LimitReader(in, filelimit.Bytes+1))
 }
 
 // upsert reads a file. Its hash also covers its row in a sheet, so that a change to either is pushed.

@@ -46,9 +46,6 @@ func (a *app) ingestCommand() *cobra.Command {
 		if len(u.local.paths) == 0 && !prune && !approve {
 			return fmt.Errorf("%s has no file in a format that Ambit reads, such as .md, .pdf or .docx", args[0])
 		}
-		if err := u.setAccess(ctx); err != nil {
-			return err
-		}
 		if prune || approve {
 			if err := u.prune(ctx, approve); err != nil {
 				return err

@@ -14,6 +14,7 @@ func TestIngestPushesOnlyWhatChanged(t *testing.T) {
 	sh.write("wiki/b.md", "refund b")
 	sh.write("wiki/photo.png", "refund")
 	sh.write("wiki/.git/c.md", "refund")
+	sh.write("wiki/ambit-data/index/spec.json", "{}")
 	sh.fails("ingest wiki", "nothing says who may read 2 files: add --public")
 	require.Equal(t, "/wiki: 2 added, 0 updated, 0 unchanged.\nPassed over as links, or in formats that are not read: photo.png.\n", sh.ok("ingest wiki --public"))
 
@@ -63,4 +64,37 @@ func TestIngestObeysWhatFilesDeclare(t *testing.T) {
 
 	sh.write("wiki/ambit-access.yaml", "access_groups: [legal]")
 	sh.fails("ingest wiki --public", "leave out the access flags")
+}
+
+func TestIngestShowsNoTextToTheReadersOfAnother(t *testing.T) {
+	for name, lists := range map[string][2]string{
+		"wider":       {"--access-groups legal", "--public"},
+		"other":       {"--access-groups legal", "--access-users wang"},
+		"deny lifted": {"--public --deny-users wang", "--public"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			sh := withTenant(t)
+			sh.write("wiki/a.md", "---\nambit: {effective_from: 2020-01-01}\n---\nrefund of 37%")
+			sh.ok("ingest wiki " + lists[0])
+			sh.write("wiki/a.md", "refund, redacted")
+			sh.write("wiki/new.md", "refund")
+			require.Equal(t, "[1,1]", sh.json("ingest wiki "+lists[1], "[added,updated]"))
+			sh.finds("wang", "/wiki/a.md", "/wiki/new.md")
+			require.Equal(t, "[]", sh.json("search refund --user wang --as-of 2021-01-01", "hits"))
+		})
+	}
+}
+
+func TestIngestNarrowsBeforeItPushesAndErasesBeforeItWidens(t *testing.T) {
+	sh := withTenant(t)
+	actions := func() string { return sh.json("audit --action upsert,set_access,delete --limit 2", "events.#.action|@reverse") }
+	sh.write("wiki/a.md", "refund")
+	sh.write("wiki/b.md", "refund")
+	sh.ok("ingest wiki --public")
+	sh.write("wiki/a.md", "refund of 37%")
+	sh.ok("ingest wiki --access-groups legal")
+	require.Equal(t, `["set_access","upsert"]`, actions())
+	require.NoError(t, os.Remove("wiki/a.md"))
+	sh.ok("ingest wiki --public --delete")
+	require.Equal(t, `["delete","set_access"]`, actions())
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/ingest"
 	"github.com/ambit-rag/ambit/internal/terminal"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -46,26 +47,28 @@ func (u *upload) send(ctx context.Context, events []*ambitv1.Event) ([]*ambitv1.
 	return answer.GetResults(), err
 }
 
-// setAccess goes before any document, and from the deepest folder up, so that a wide list never stands alone.
-func (u *upload) setAccess(ctx context.Context) error {
-	var events []*ambitv1.Event
+// lists sets the folders' access from the deepest up, so that a wide list never stands alone.
+func (u *upload) lists() (events []*ambitv1.Event) {
 	for _, folder := range slices.Backward(slices.Sorted(maps.Keys(u.local.access))) {
 		events = append(events, &ambitv1.Event{Change: &ambitv1.Event_SetAccess{
 			SetAccess: &ambitv1.SetAccess{Path: folder, Access: u.local.access[folder]},
 		}})
 	}
-	for batch := range slices.Chunk(events, ingest.MaxEvents) {
-		results, err := u.send(ctx, batch)
-		if err != nil {
-			return err
-		}
-		for _, result := range results {
-			if result.Outcome == ingest.Refused {
-				return fmt.Errorf("cannot set the access of %s, so no file was pushed: %s", result.Path, result.Error)
-			}
-		}
+	return events
+}
+
+// mayWiden reports whether the folders' lists could give a stored document a reader that it lacks.
+func (u *upload) mayWiden(d *ambitv1.Document) bool {
+	now := d.EffectiveAccess
+	next := acl.Resolve(d.Access, d.Path, func(folder string) *ambitv1.Access { return u.local.access[folder] })
+	beyond := func(some, others []string) bool {
+		return slices.ContainsFunc(some, func(id string) bool { return !slices.Contains(others, id) })
 	}
-	return nil
+	if beyond(now.GetDenyUsers(), next.DenyUsers) || beyond(now.GetDenyGroups(), next.DenyGroups) {
+		return true
+	}
+	return !now.GetPublic() &&
+		(next.Public || next.Inherit || beyond(next.AccessUsers, now.GetAccessUsers()) || beyond(next.AccessGroups, now.GetAccessGroups()))
 }
 
 func (u *upload) prune(ctx context.Context, approve bool) error {
@@ -76,6 +79,8 @@ func (u *upload) prune(ctx context.Context, approve bool) error {
 	return err
 }
 
+// push keeps each text from the readers of the other. Lists that only narrow go first. Any others commit with the last
+// replacement, since a version keeps in the history the readers that it last had. New files follow them.
 func (u *upload) push(ctx context.Context, log *terminal.Printer) error {
 	listing, err := u.session.documents(ctx, u.Folder)
 	if err != nil {
@@ -91,8 +96,17 @@ func (u *upload) push(ctx context.Context, log *terminal.Printer) error {
 		progressbar.OptionSetDescription("Ingesting"), progressbar.OptionShowCount(), progressbar.OptionSetWidth(30),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 	defer func() { _ = bar.Finish() }()
-	refused, err := u.pushFiles(ctx, u.local.paths, func(done int) { _ = bar.Set(done) })
-	if err != nil || u.Added == 0 {
+	var first []string
+	if slices.ContainsFunc(listing.Documents, u.mayWiden) {
+		first = slices.DeleteFunc(slices.Clone(u.local.paths), func(path string) bool { return u.stored[path] == nil })
+	}
+	rest := slices.DeleteFunc(slices.Clone(u.local.paths), func(path string) bool { return len(first) > 0 && u.stored[path] != nil })
+	early, err := u.pushFiles(ctx, first, u.lists(), func(done int) { _ = bar.Set(done) })
+	if err != nil {
+		return err
+	}
+	refused, err := u.pushFiles(ctx, rest, nil, func(done int) { _ = bar.Set(len(first) + done) })
+	if refused = append(early, refused...); err != nil || u.Added == 0 {
 		u.Failed = append(u.Failed, refused...)
 		return err
 	}
@@ -101,13 +115,14 @@ func (u *upload) push(ctx context.Context, log *terminal.Printer) error {
 	for i, p := range refused {
 		again[i] = p.Path
 	}
-	refused, err = u.pushFiles(ctx, again, func(int) {})
+	refused, err = u.pushFiles(ctx, again, nil, func(int) {})
 	u.Failed = append(u.Failed, refused...)
 	return err
 }
 
-// pushFiles pushes those of the files whose hash has changed, and returns the ones that the server refused.
-func (u *upload) pushFiles(ctx context.Context, paths []string, progress func(done int)) (refused []problem, _ error) {
+// pushFiles pushes those of the files whose hash has changed, with the lists in the same call as the last of them. It
+// returns the files that the server refused.
+func (u *upload) pushFiles(ctx context.Context, paths []string, lists []*ambitv1.Event, progress func(done int)) (refused []problem, _ error) {
 	var batch []*ambitv1.Event
 	size := 0
 	for i, path := range paths {
@@ -115,22 +130,35 @@ func (u *upload) pushFiles(ctx context.Context, paths []string, progress func(do
 		case err != nil:
 			u.Failed = append(u.Failed, problem{path, err.Error()})
 		case upsert.Hash != u.stored[path].GetHash():
+			if len(batch) >= batchFiles || size >= batchBytes {
+				results, err := u.send(ctx, batch)
+				if err != nil {
+					return nil, err
+				}
+				refused, batch, size = append(refused, u.tally(results)...), nil, 0
+			}
 			batch, size = append(batch, &ambitv1.Event{Change: &ambitv1.Event_Upsert{Upsert: upsert}}), size+len(upsert.Content)
 		case u.stored[path].Error != "":
 			u.Failed = append(u.Failed, problem{path, u.stored[path].Error})
 		default:
 			u.Unchanged++
 		}
-		if len(batch) >= batchFiles || size >= batchBytes || (i == len(paths)-1 && len(batch) > 0) {
-			results, err := u.send(ctx, batch)
-			if err != nil {
-				return nil, err
-			}
-			refused, batch, size = append(refused, u.tally(results)...), nil, 0
-		}
 		progress(i + 1 - len(batch))
 	}
-	return refused, nil
+	var results []*ambitv1.EventResult
+	for events := range slices.Chunk(slices.Concat(batch, lists), ingest.MaxEvents) {
+		answered, err := u.send(ctx, events)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, answered...)
+	}
+	for _, result := range results[len(batch):] {
+		if result.Outcome == ingest.Refused {
+			return nil, fmt.Errorf("cannot set the access of %s, so no new file was pushed: %s", result.Path, result.Error)
+		}
+	}
+	return append(refused, u.tally(results[:len(batch)])...), nil
 }
 
 func (u *upload) tally(results []*ambitv1.EventResult) (refused []problem) {
