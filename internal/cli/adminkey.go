@@ -2,17 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"log/slog"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/ambit-rag/ambit/internal/admin"
-	"github.com/ambit-rag/ambit/internal/auth"
 )
 
 const (
@@ -69,15 +68,17 @@ func postSign(address net.Addr, data string) (remove func()) {
 	return func() { _ = os.Remove(file) }
 }
 
-// localAdminKey returns the admin key of a server on this machine, or "". No other host is ever sent it unasked.
-func localAdminKey(server *url.URL) string {
-	if !auth.Loopback(server) {
-		return ""
-	}
-	posted, _ := readTrimmed(signpost(server.Port()))
+// localAdminKey gives calls the admin key of the server on a port of this machine. It looks once that server has
+// answered, because one that is starting has yet to make its key.
+type localAdminKey string
+
+func (localAdminKey) RequireTransportSecurity() bool { return false }
+
+func (port localAdminKey) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	posted, _ := readTrimmed(signpost(string(port)))
 	key, _ := readTrimmed(filepath.Join(cmp.Or(posted, os.Getenv("AMBIT_DATA"), defaultData), adminKeyFile))
-	if posted != "" && key != "" {
-		return key
+	if posted == "" || key == "" {
+		key = cmp.Or(strings.TrimSpace(os.Getenv("AMBIT_ADMIN_KEY")), key)
 	}
-	return cmp.Or(strings.TrimSpace(os.Getenv("AMBIT_ADMIN_KEY")), key)
+	return map[string]string{"authorization": "Bearer " + key}, nil
 }

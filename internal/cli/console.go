@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +18,7 @@ func (a *app) consoleCommand() *cobra.Command {
 			return err
 		}
 		return a.show(link, func() {
-			a.out.Printf("%s%s\n", strings.TrimSuffix(s.url, "/"), link.Path)
+			a.out.Printf("%s%s\n", s.url, link.Path)
 			a.log.Printf("It works once, until %s.\n", link.ExpiresAt)
 		})
 	})

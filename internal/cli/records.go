@@ -104,6 +104,11 @@ func allPages[M interface {
 	return all, err
 }
 
+func atTerminal(cmd *cobra.Command) bool {
+	in, ok := cmd.InOrStdin().(*os.File)
+	return ok && term.IsTerminal(int(in.Fd()))
+}
+
 // confirmation gives cmd a --yes flag, and returns what asks before something is erased for good.
 func (a *app) confirmation(cmd *cobra.Command) func(what string) error {
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
@@ -111,7 +116,7 @@ func (a *app) confirmation(cmd *cobra.Command) func(what string) error {
 		if *yes {
 			return nil
 		}
-		if in, ok := cmd.InOrStdin().(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+		if !atTerminal(cmd) {
 			return errors.New("this erases " + what + ": add --yes to go ahead")
 		}
 		a.log.Printf("Erase %s? [y/N] ", what)

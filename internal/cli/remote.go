@@ -9,15 +9,19 @@ import (
 	"net"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
+	"github.com/ambit-rag/ambit/internal/auth"
 	"github.com/ambit-rag/ambit/internal/client"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
@@ -67,20 +71,56 @@ func (a *app) onServer(cmd *cobra.Command, run action) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		key := cmp.Or(strings.TrimSpace(a.key), localAdminKey(server))
+		ctx, key := cmd.Context(), strings.TrimSpace(a.key)
 		security := insecure.NewCredentials()
 		if server.Scheme == "https" {
 			security = credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12})
 		}
-		conn, err := grpc.NewClient("passthrough:///"+server.Host, grpc.WithTransportCredentials(security),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(1<<30)), grpc.WithUnaryInterceptor(explainFailure(server)))
+		options := []grpc.DialOption{
+			grpc.WithTransportCredentials(security), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(1 << 30)),
+			grpc.WithUnaryInterceptor(explainFailure(server)),
+		}
+		if auth.Loopback(server) {
+			options = append(options, a.awaitingStart(server)...)
+		}
+		if key == "" && auth.Loopback(server) { // no other host is ever sent the admin key unasked
+			options = append(options, grpc.WithPerRPCCredentials(localAdminKey(server.Port())))
+		} else {
+			ctx = client.WithKey(ctx, key)
+		}
+		conn, err := grpc.NewClient("passthrough:///"+server.Host, options...)
 		if err != nil {
 			return err
 		}
 		defer conn.Close()
-		return run(client.WithKey(cmd.Context(), key), &session{Client: client.New(conn), conn: conn, url: server.String()}, args)
+		return run(ctx, &session{Client: client.New(conn), conn: conn, url: server.String()}, args)
 	}
 	return cmd
+}
+
+// awaitingStart lets a command follow `ambit serve &` at once. That server takes its port within moments, but answers
+// only when it has its model, which it may have to download.
+func (a *app) awaitingStart(server *url.URL) []grpc.DialOption {
+	const toListen, toAnswer = 2 * time.Second, time.Hour
+	dial := func(ctx context.Context, address string) (net.Conn, error) {
+		for end := time.Now().Add(toListen); ; time.Sleep(toListen / 40) {
+			if conn, err := new(net.Dialer).DialContext(ctx, "tcp", address); err == nil || time.Now().After(end) {
+				return conn, err
+			}
+		}
+	}
+	tell := func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+		defer time.AfterFunc(2*toListen, func() {
+			if conn.GetState() == connectivity.Connecting {
+				a.log.Printf("Waiting for Ambit at %s to start…\n", server)
+			}
+		}).Stop()
+		return invoke(ctx, method, request, reply, conn, options...)
+	}
+	return []grpc.DialOption{
+		grpc.WithContextDialer(dial), grpc.WithChainUnaryInterceptor(tell),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: toAnswer}),
+	}
 }
 
 // parseServer returns a URL with a scheme and a port, and no path.
@@ -114,6 +154,8 @@ func explainFailure(server *url.URL) grpc.UnaryClientInterceptor {
 		case code == codes.Unavailable && reached.Addr == nil:
 			cause := strings.Trim(message[strings.LastIndex(message, ": ")+1:], ` "`)
 			message = fmt.Sprintf("cannot reach Ambit at %s (%s)\nStart it with `ambit serve`, or name another with --server.", server, cause)
+		case code == codes.PermissionDenied && strings.HasPrefix(message, "say who is asking"):
+			message = "say who is asking, with --user ID: `ambit users list` shows who there is"
 		case code == codes.Unauthenticated:
 			message += "\nPut a key of this server in AMBIT_KEY. A generated admin key is in " + adminKeyFile + ", in the data folder."
 		}

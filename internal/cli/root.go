@@ -53,6 +53,7 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "ambit",
 		Short:         "Search for agents that returns only what this user may read and what is in force now",
+		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, err.Error()) })
@@ -135,7 +136,7 @@ func knownSubcommand(cmd *cobra.Command, args []string) error {
 
 // fromEnvironment gives each named flag that the command line leaves out the value of AMBIT_<FLAG>. With no names, it
 // does so for every flag.
-func fromEnvironment(flags *pflag.FlagSet, names ...string) (err error) {
+func fromEnvironment(flags *pflag.FlagSet, names ...string) error {
 	if len(names) == 0 {
 		flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	}

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/ambit-rag/ambit/internal/terminal"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -38,9 +35,7 @@ func (a *app) searchCommand() *cobra.Command {
 		request.Tenant, request.Query = s.tenant, strings.Join(args, " ")
 		scope.set(request.Filters)
 		answer, err := s.Search(ctx, request)
-		if status.Code(err) == codes.PermissionDenied && strings.HasPrefix(err.Error(), "say who is asking") {
-			return errors.New("say who is asking, with --user ID: `ambit users list` shows who there is")
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		return a.show(answer, func() {
@@ -55,7 +50,7 @@ func (a *app) searchCommand() *cobra.Command {
 				a.out.Printf("\nFor a live answer, call %s. %s\n", terminal.Line(hint.Tool), terminal.Line(hint.Description))
 			}
 			if answer.Degraded {
-				a.warn("ranking is poorer than usual, as a model is failing: see `ambit status`")
+				a.warn("ranking is poorer than usual, as a model is failing or the index is being refilled: see `ambit status`")
 			}
 		})
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"runtime"
 	"strings"
@@ -75,4 +76,18 @@ func TestServeRefusesFlagsThatCannotWork(t *testing.T) {
 	} {
 		sh.fails("serve --listen 127.0.0.1:0 "+flags, message)
 	}
+}
+
+func TestACommandWaitsForAServerThatIsStarting(t *testing.T) {
+	sh := newShell(t)
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, free.Close())
+	failure := make(chan string, 1)
+	go func() {
+		_, _, stderr := sh.run("tenants create acme --server " + free.Addr().String())
+		failure <- stderr
+	}()
+	sh.serve("--embedder none --data elsewhere --listen " + free.Addr().String())
+	require.Empty(t, <-failure)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ambit-rag/ambit/ingest/source"
 	"github.com/ambit-rag/ambit/internal/protoyaml"
@@ -19,21 +20,29 @@ import (
 
 func (a *app) sourcesCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "sources", Aliases: []string{"source"}, Short: "Follow folders, buckets, repositories, sites and queries"}
-	one := func(use, short string, run func(context.Context, *session, string) error) *cobra.Command {
-		return a.inTenant(&cobra.Command{Use: use + " ID", Short: short, Args: cobra.ExactArgs(1)},
-			func(ctx context.Context, s *session, args []string) error { return run(ctx, s, args[0]) })
-	}
 	cmd.AddCommand(a.putSourceCommand(), a.approveCommand(),
 		a.inTenant(&cobra.Command{Use: "list", Short: "List the sources", Args: cobra.NoArgs}, a.listSources),
-		one("sync", "Scan a source now, and wait until it is searchable", a.syncSource),
-		one("delete", "Erase a source with its documents", func(ctx context.Context, s *session, id string) error {
-			answer, err := s.DeleteSource(ctx, &ambitv1.DeleteSourceRequest{Tenant: s.tenant, Id: id})
-			if err != nil {
+		a.inTenant(&cobra.Command{Use: "sync ID", Short: "Scan a source now, and wait until it is searchable", Args: cobra.ExactArgs(1)}, a.syncSource),
+		a.deleteSource())
+	return cmd
+}
+
+func (a *app) deleteSource() *cobra.Command {
+	cmd := &cobra.Command{Use: "delete ID", Short: "Erase a source with its documents", Args: cobra.ExactArgs(1)}
+	confirm := a.confirmation(cmd)
+	return a.inTenant(cmd, func(ctx context.Context, s *session, args []string) error {
+		// A script needs no --yes, as the documents are still at their source.
+		if atTerminal(cmd) {
+			if err := confirm("source " + args[0] + " and its documents, with all history"); err != nil {
 				return err
 			}
-			return a.say(answer, "Deleted source %s and its documents.", id)
-		}))
-	return cmd
+		}
+		answer, err := s.DeleteSource(ctx, &ambitv1.DeleteSourceRequest{Tenant: s.tenant, Id: args[0]})
+		if err != nil {
+			return err
+		}
+		return a.say(answer, "Deleted source %s and its documents.", args[0])
+	})
 }
 
 func (a *app) listSources(ctx context.Context, s *session, _ []string) error {
@@ -52,7 +61,7 @@ func (a *app) listSources(ctx context.Context, s *session, _ []string) error {
 
 func (a *app) putSourceCommand() *cobra.Command {
 	var file string
-	config, access := &ambitv1.Source{}, &ambitv1.Access{}
+	config := &ambitv1.Source{}
 	cmd := &cobra.Command{
 		Use: "put ID [FOLDER]", Aliases: []string{"add"}, Short: "Make or replace a source, and scan it", Args: cobra.RangeArgs(1, 2),
 		Example: "  ambit sources put wiki /srv/wiki --public\n  ambit sources put contracts --file bucket.yaml",
@@ -61,11 +70,16 @@ func (a *app) putSourceCommand() *cobra.Command {
 	flags.StringVar(&file, "file", "", "a YAML or JSON `file` with the whole record, for a source of any kind")
 	flags.StringVar(&config.Mount, "mount", "", "the `folder` under which its documents appear (default /ID)")
 	flags.StringVar(&config.Schedule, "schedule", "", `five cron fields, "@every 10m" or "manual"`)
-	flags.BoolVar(&access.Public, "public", false, "let every user read it")
-	flags.StringSliceVar(&access.AccessGroups, "groups", nil, "the `groups` that may read it")
-	for _, name := range []string{"mount", "schedule", "public", "groups"} {
-		cmd.MarkFlagsMutuallyExclusive("file", name)
-	}
+	list := accessFlags(cmd)
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Name != "file" {
+			cmd.MarkFlagsMutuallyExclusive("file", flag.Name)
+		}
+	})
+	// --groups is another name for --access-groups.
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(cmp.Or(when(name == "groups", "access-groups"), name))
+	})
 	return a.inTenant(cmd, func(ctx context.Context, s *session, args []string) (err error) {
 		switch {
 		case (file == "") == (len(args) == 1):
@@ -74,9 +88,9 @@ func (a *app) putSourceCommand() *cobra.Command {
 			err = readSource(file, config)
 		default:
 			folder := &ambitv1.FolderSource{}
-			folder.Root, err = filepath.Abs(args[1])
-			if config.Kind = (&ambitv1.Source_Folder{Folder: folder}); access.Public || len(access.AccessGroups) > 0 {
-				config.Access = access
+			config.Kind = &ambitv1.Source_Folder{Folder: folder}
+			if config.Access, err = list(); err == nil {
+				folder.Root, err = filepath.Abs(args[1])
 			}
 		}
 		if err == nil {
@@ -85,7 +99,7 @@ func (a *app) putSourceCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.syncSource(ctx, s, args[0])
+		return a.syncSource(ctx, s, args)
 	})
 }
 
@@ -104,12 +118,12 @@ func readSource(file string, config *ambitv1.Source) error {
 	return nil
 }
 
-func (a *app) syncSource(ctx context.Context, s *session, id string) error {
-	scan, err := s.SyncSource(ctx, &ambitv1.SyncSourceRequest{Tenant: s.tenant, Id: id, Wait: true})
+func (a *app) syncSource(ctx context.Context, s *session, args []string) error {
+	scan, err := s.SyncSource(ctx, &ambitv1.SyncSourceRequest{Tenant: s.tenant, Id: args[0], Wait: true})
 	if err != nil {
 		return err
 	}
-	return a.showScan(id, scan)
+	return a.showScan(args[0], scan)
 }
 
 func (a *app) approveCommand() *cobra.Command {

@@ -14,6 +14,10 @@ func TestFollowingAFolder(t *testing.T) {
 	require.Equal(t, "wiki: 2 added.\n", sh.ok("sources put wiki wiki --groups legal --schedule manual"))
 	sh.finds("li", "/wiki/a.md", "/wiki/copy.md")
 	sh.finds("wang")
+	sh.ok("sources put wiki wiki --access-groups legal --access-users wang --deny-users li --schedule manual")
+	sh.finds("wang", "/wiki/a.md", "/wiki/copy.md")
+	sh.finds("li")
+	sh.ok("sources put wiki wiki --access-groups legal --schedule manual")
 	require.Regexp(t, `wiki +folder +/wiki +manual`, sh.ok("source list"))
 	require.Regexp(t, `(?s)wiki .* ago +2 .*2020-12-31 +review due +/wiki/copy.md`, sh.ok("freshness"))
 	require.Regexp(t, `100% +/wiki/copy.md +/wiki/a.md +li`, sh.ok("freshness duplicates"))
@@ -29,4 +33,5 @@ func TestFollowingAFolder(t *testing.T) {
 
 	sh.write("bucket.yaml", "s3: {bucket: docs}\nacess: {public: true}")
 	sh.fails("sources put docs --file bucket.yaml", "acess")
+	sh.fails("sources put docs --file bucket.yaml --deny-users li", "deny-users")
 }

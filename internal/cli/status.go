@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ambit-rag/ambit/internal/terminal"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
@@ -25,9 +24,7 @@ func (a *app) statusCommand() *cobra.Command {
 				"Index", indexState(status),
 				"Held", when(status.HeldDeletions > 0, count(status.HeldDeletions, "deletion")+" to approve"),
 			)
-			for _, failure := range status.Failures {
-				a.out.Printf("%s %s: %s\n", terminal.Red.Of("failing"), terminal.Line(failure.Path), failure.Error)
-			}
+			a.showFailures(status.Failures)
 		})
 	})
 }

@@ -61,7 +61,7 @@ func New(w io.Writer) *Printer {
 	p := &Printer{Writer: w, width: 100}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		p.Interactive = true
-		p.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		p.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && takesEscapes(file)
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width >= 40 {
 			p.width = min(p.width, width)
 		}
