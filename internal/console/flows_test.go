@@ -83,7 +83,7 @@ func sideBySide(b browser, _ company) {
 	b.dismiss()
 	b.fill(".side:last-child [name=path]", "/policies/compensation.md")
 	b.click(".side:last-child button", "Explain")
-	b.see("li.bad", "Version")
+	b.see("li.bad", "Not in force")
 	b.dismiss()
 
 	b.click(".side:last-child button", "Save as trap case")
@@ -176,7 +176,8 @@ func markup(b browser, c company) {
 	}
 }
 
-func chinese(b browser, _ company) {
+func chinese(b browser, c company) {
+	c.Must("POST "+v1+"/events", `{"wait": true, "events": [{"upsert": {"path": "/faq/old.md", "text": "发票冲红", "updated_at": "2001-02-03"}}]}`)
 	b.press("中文")
 	for _, page := range []string{"陷阱用例", "智能体", "文档", "人员", "时效", "审计日志", "对比提问"} {
 		b.goTo(page)
@@ -184,4 +185,11 @@ func chinese(b browser, _ company) {
 	b.fill("question", "发票冲红", "a", "li", "b", "chen", "agent", "assistant")
 	b.press("提问")
 	require.Contains(b.t, b.see(".side:first-child .absent", "/policies/invoice-south.md"), "地区不符")
+	b.see(".hit .notice", "最后更新于 2001-02-03，已到复审期限。")
+	b.click(".side:first-child .absent button", "为什么")
+	b.see("li.good", "在读者名单中")
+	b.dismiss()
+	b.fill("b", "nobody")
+	b.press("提问")
+	b.see("[role=alert]", "输入有误：")
 }

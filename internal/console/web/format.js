@@ -20,6 +20,17 @@ export const versionName = (version) => (labelled(version) ? version : moment(ve
 
 export const splitList = (text) => text.split(/[,;，；、\n]/).map((item) => item.trim()).filter(Boolean);
 
+const notices = {
+  review_overdue: (time) => t("Last updated on {0}, and due for review.", time),
+  sync_overdue: (time) => t("Its source is past its target, so changes since {0} may be missing.", time),
+  source_failing: (time) => t("Its source cannot be scanned, so changes since {0} may be missing.", time),
+  fetch_failed: () => t("It could not be fetched from its source, so there may be a newer version."),
+  deletion_held: () => t("Its source no longer lists it, and its deletion waits for approval."),
+};
+
+// noticeText spells a hit's notice from its code, and the time in it.
+export const noticeText = (text) => notices[text.split(":")[0]]?.(moment(text.match(/\d{4}-[\d:T-]+/)?.[0] ?? "")) ?? text;
+
 export const roleNames = { administrator: t("Administrator"), evaluator: t("Evaluator"), auditor: t("Auditor") };
 
 // Each state that the API names, with its word and its colour.

@@ -1,7 +1,7 @@
 // One question, asked as two people.
 import { api, query, reading, route, suggest } from "../api.js";
 import { h, icon } from "../dom.js";
-import { day, labelled } from "../format.js";
+import { day, labelled, noticeText } from "../format.js";
 import { field, form, input, picker, required, select, submit } from "../forms.js";
 import { t } from "../i18n.js";
 import { avatar, badge, button, card, empty, header, loaded, notice, passage, refresh, small, toast, twoLines } from "../widgets.js";
@@ -77,7 +77,7 @@ function found(hit, side, only) {
       h(".row", h("strong", heading || hit.title || hit.path.split("/").pop()), only && badge(t("Only this person"), "good")),
       h(".row.score", h("meter", { value: hit.score }), hit.score.toFixed(2))),
     passage(rest ?? hit.text),
-    hit.notices.map((text) => notice("warn", text)),
+    hit.notices.map((text) => notice("warn", noticeText(text))),
     h(".row.spread",
       h(".row.sub", h("code", hit.path), labelled(hit.version) && badge(hit.version), hit.effective_from && t("from {0}", day(hit.effective_from))),
       whyButton(side, hit.path)));

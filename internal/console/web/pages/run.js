@@ -35,6 +35,7 @@ export function change(since) {
   return h(".row", changes.length ? changes : h("span.sub", t("No change")));
 }
 
+const spelt = (finding) => twoLines([state(finding.kind), " ", finding.message], finding.cause);
 const changed = (result) => result.previous && result.previous !== result.outcome;
 const views = [
   ["", t("All"), () => true],
@@ -67,7 +68,7 @@ export default async function run(id, { with: other, view = "" }) {
     card(null, await pagedTable([t("Result"), t("Case"), t("Asked as"), t("Finding")], inPages(results, (result) => row([
       h(".row", changed(result) && [state(result.previous), "→"], state(result.outcome)),
       h(".case", twoLines(h("strong", result.name), result.question)), twoLines(result.user, result.agent),
-      result.findings.slice(0, 2).map((finding) => twoLines(finding.message, finding.cause)),
+      result.findings.slice(0, 2).map(spelt),
     ], () => showCase(result))), t("Nothing matches."))),
   ];
 }
@@ -76,7 +77,7 @@ function showCase(result) {
   dialog(result.name, h(".stack",
     facts([t("Result"), state(result.outcome)], [t("Question"), result.question || h("code", result.question_from)],
       [t("Asked as"), result.user], [t("Through agent"), result.agent], [t("On date"), result.as_of]),
-    result.findings.map((finding) => notice(finding.kind === "toothless" ? "warn" : "bad", twoLines([state(finding.kind), " ", finding.message], finding.cause))),
+    result.findings.map((finding) => notice(finding.kind === "toothless" ? "warn" : "bad", spelt(finding))),
     result.armed_by.length > 0 && [h("h3", t("The trap is armed")), result.armed_by.map((text) => h("p", text))],
     result.hits.length > 0 && [h("h3", t("What came back")), result.hits.map((hit, i) =>
       h("", h(".row", h("strong", i + 1), h("code", hit.path), hit.version && badge(versionName(hit.version))), passage(hit.text)))]), "drawer");
