@@ -39,10 +39,12 @@ func (s *scan) carryOut(p plan, begun int64) error {
 	}); err != nil {
 		return err
 	}
+	withdraw, err := s.withdrawals(p)
+	if err != nil {
+		return err
+	}
 	if err := s.commit(func(tx *state.Tx) {
-		if p.reconcile {
-			s.reconcile(tx, p)
-		}
+		withdraw(tx)
 		for _, u := range first {
 			s.apply(tx, u, &orphans)
 		}
@@ -61,6 +63,27 @@ func (s *scan) carryOut(p plan, begun int64) error {
 }
 
 func never() bool { return false }
+
+// withdrawals returns the step that deals with the documents that are gone. Only a whole listing can be reconciled.
+func (s *scan) withdrawals(p plan) (func(*state.Tx), error) {
+	if p.reconcile && s.part == nil {
+		return func(tx *state.Tx) { s.reconcile(tx, p) }, nil
+	}
+	var events []*ambitv1.Event
+	for path := range p.gone {
+		events = append(events, &ambitv1.Event{Change: &ambitv1.Event_Delete{Delete: &ambitv1.Delete{Path: path}}})
+	}
+	changes, err := ingest.Writer{}.Prepare(s.ctx, s.tenant, s.origin, events)
+	return func(tx *state.Tx) {
+		for _, change := range changes {
+			result := change.Apply(tx)
+			if s.report(change.Path, result.Error); result.Outcome == ingest.Applied {
+				s.result.Deleted++
+				s.saw(s.changedAt(time.Time{}))
+			}
+		}
+	}, err
+}
 
 func (s *scan) reconcile(tx *state.Tx, p plan) {
 	listed := make(map[string]bool, len(s.files))

@@ -4,11 +4,14 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/ambit-rag/ambit/acl"
+	"github.com/ambit-rag/ambit/freshness"
 	"github.com/ambit-rag/ambit/ingest"
+	"github.com/ambit-rag/ambit/ingest/declare"
 	"github.com/ambit-rag/ambit/ingest/source"
 	"github.com/ambit-rag/ambit/internal/state"
 	storev1 "github.com/ambit-rag/ambit/proto/ambit/store/v1"
@@ -53,8 +56,8 @@ func (r region) nodes(tree state.Tree) map[string]*storev1.Node {
 	return nodes
 }
 
-// glance takes in the files that events have told of, and reports whether that was all there was to do. It only adds
-// and replaces documents. A removal, a change to an access file or a sheet, and any problem are left to a whole scan.
+// glance takes in the files that events have told of, and reports whether that was all there was to do. A change to
+// an access file or a sheet, a removal that bears on other files, and any problem are left to a whole scan.
 func (s *scan) glance() bool {
 	s.reset()
 	region, err := s.region()
@@ -62,17 +65,51 @@ func (s *scan) glance() bool {
 		return false
 	}
 	var p plan
-	var sameRoot bool
+	var contained bool
 	s.tenant.Read(func(st *state.State, _ int64) {
 		nodes := region.nodes(st.Tree)
 		delete(nodes, s.config.Mount)
-		p, sameRoot = s.compare(st.Tree, maps.All(nodes)), proto.Equal(s.root, st.Roots.Get(s.config.Id))
+		p = s.compare(st.Tree, maps.All(nodes))
+		contained = proto.Equal(s.root, st.Roots.Get(s.config.Id)) && (!p.reconcile || s.goAlone(st, p.gone))
 	})
-	if p.reconcile || !sameRoot || len(s.lapsed) > 0 || slices.Contains(slices.Collect(maps.Values(s.shifting)), true) {
+	if !contained || len(s.lapsed) > 0 || slices.Contains(slices.Collect(maps.Values(s.shifting)), true) {
 		return false
 	}
+	if p.reconcile {
+		// A file that is being moved or saved has an event still to come, and must keep its history.
+		if s.pause(quiet / 2); s.noticed.Load() != 0 {
+			return false
+		}
+		s.findMoves(&p)
+	}
 	files := slices.Concat(p.changed, p.added)
-	return s.sound(files) && (len(files) == 0 || s.carryOut(p, s.now()) == nil) && s.sound(files)
+	return s.sound(files) && (len(files)+len(p.gone) == 0 || s.carryOut(p, s.now()) == nil) && s.sound(files)
+}
+
+// goAlone reports whether a whole scan would delete or move these documents, and on their account do nothing else.
+func (s *scan) goAlone(st *state.State, gone map[string]*storev1.Document) bool {
+	folded := map[string]bool{}
+	for name := range gone {
+		if len(st.Attachments(name)) > 0 || ingest.Problem(st.Doc(name)) != "" {
+			return false
+		}
+		folded[strings.ToLower(name)] = true
+	}
+	for _, statement := range s.statements {
+		if slices.ContainsFunc(statement.rows, func(row *declare.Row) bool { return folded[strings.ToLower(row.Path)] }) {
+			return false
+		}
+	}
+	present := 0
+	for _, node := range st.Beneath(s.config.Mount, "") {
+		if node.Document == nil {
+			continue
+		}
+		if present++; present > len(gone) && !freshness.HoldsDeletions(present, present-len(gone)) {
+			return len(gone) > 0
+		}
+	}
+	return false
 }
 
 // listPart fills in a region's files, and reports whether what is stated of them is as the last whole scan found it.

@@ -50,10 +50,33 @@ func TestAnEventReadsOnlyWhatItNames(t *testing.T) {
 	require.Equal(t, []string{"li"}, w.readers("melon"))
 }
 
+func TestARemovalOrARenameReadsOnlyWhatItNames(t *testing.T) {
+	t.Parallel()
+	w := watched(t, "a/one.md", "apple", "a/two.md", "plum", "b/three.md", "lemon", "b/ambit-access.yaml", "access_groups: [legal]")
+	w.silently("b/three.md")("melon")
+	embedded := w.embedded()
+	w.remove("a/one.md")
+	w.await("apple")
+	w.rename("a/two.md", "b/two.md")
+	w.await("plum", "chen")
+	require.Equal(t, embedded, w.embedded())
+	require.Equal(t, []string{"chen"}, w.readers("lemon"))
+	w.syncs("ok updated=1")
+}
+
+func TestAnEventDeletesNothingThatAScanWouldHold(t *testing.T) {
+	t.Parallel()
+	w := watched(t, "one.md", "apple")
+	w.remove("one.md")
+	w.eventually(func() bool { return w.report().Get("sources.0.last_scan.held").Int() == 1 })
+	require.Equal(t, everyone, w.readers("apple"))
+}
+
 func TestAnEventThatBearsOnOtherFilesListsThemAll(t *testing.T) {
 	t.Parallel()
 	for name, change := range map[string]func(*world){
-		"a removal":                              func(w *world) { w.remove("a/one.md") },
+		"the removal of a file that has a row":   func(w *world) { w.remove("b/row.md") },
+		"the removal of a parent":                func(w *world) { w.remove("a/one.md") },
 		"a moved folder":                         func(w *world) { w.rename("a", "c") },
 		"a new access file":                      func(w *world) { w.write("b/ambit-access.yaml", "public: true") },
 		"a removed one":                          func(w *world) { w.remove("a/ambit-access.yaml") },
@@ -70,7 +93,8 @@ func TestAnEventThatBearsOnOtherFilesListsThemAll(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := watched(t, "a/one.md", "apple", "a/caf\u00e9.md", "coffee", "a/ambit-access.yaml", "access_groups: [legal]",
-				"b/row.md", "plum", "b/ambit-metadata.csv", "file,access_groups\nrow.md,sales\n", "far/two.md", "lemon")
+				"b/row.md", "plum", "b/ambit-metadata.csv", "file,access_groups\nrow.md,sales\n", "far/two.md", "lemon",
+				"a/annex.md", "---\nambit: {parent: one.md}\n---\nfig")
 			w.silently("far/two.md")("melon")
 			change(w)
 			w.await("melon", everyone...)

@@ -134,14 +134,55 @@ func TestRowsAreRecordsWithFields(t *testing.T) {
 	require.Contains(t, answer.Raw, "apple")
 	require.NotContains(t, answer.Raw, "tenpence")
 
+	query("SELECT id, name AS text, 1.10 AS version, 12345678901234567890.50 AS price FROM products")
+	w.sync()
+	require.JSONEq(t, `["1.10", "12345678901234567890.50"]`, w.search("li", "apple").Get("hits.0.[version,metadata.price]").Raw)
+
 	for text, want := range map[string]string{
-		"SELECT id, name, team AS acess_groups FROM products": "acess_groups",
-		"SELECT name FROM products":                           "needs a path or an id",
-		"SELECT nextval('n') AS id":                           "read-only",
+		"SELECT id, name, team AS acess_groups FROM products":                     "acess_groups",
+		"SELECT name FROM products":                                               "needs a path or an id",
+		"SELECT generate_series(1, 1e12::bigint) AS n":                            "needs a path or an id",
+		"SELECT generate_series(1, 1e6::int) AS id, repeat('x', 1 << 22) AS note": "more than 256 MiB",
+		"SELECT nextval('n') AS id":                                               "read-only",
 	} {
 		query(text)
 		require.Contains(t, w.syncs("failed").Get("error").Str, want)
 	}
+}
+
+func TestAListingPastItsLimitsChangesNothing(t *testing.T) {
+	t.Parallel()
+	w := start(t, server.Options{})
+	var sitemaps, pages, calls atomic.Int32
+	host := w.serve(func(response http.ResponseWriter, request *http.Request) {
+		switch calls.Add(1); {
+		case request.URL.Path == "/index":
+			fmt.Fprint(response, "<sitemapindex>")
+			for i := range sitemaps.Load() {
+				fmt.Fprintf(response, "<sitemap><loc>http://%s/map?%d</loc></sitemap>", request.Host, i)
+			}
+			fmt.Fprint(response, "</sitemapindex>")
+		case request.URL.Path == "/map":
+			fmt.Fprint(response, strings.Repeat("http://"+request.Host+"/a\n", int(pages.Load())))
+		default:
+			fmt.Fprint(response, "<p>apple")
+		}
+	})
+	w.follow(fmt.Sprintf(`"web": {"sitemap": "%s/index"}`, host))
+	refused := func(want string, within int32) {
+		calls.Store(0)
+		require.Contains(t, w.syncs("failed").Get("error").Str, want)
+		require.Equal(t, within, calls.Load())
+		require.Equal(t, everyone, w.readers("apple"))
+	}
+	sitemaps.Store(1000)
+	pages.Store(1)
+	w.syncs("ok added=1")
+	sitemaps.Store(1001)
+	refused("more than 1000 sitemaps", 1)
+	sitemaps.Store(1)
+	pages.Store(2_000_001)
+	refused("more than 2000000 entries", 2)
 }
 
 func TestWebhooks(t *testing.T) {

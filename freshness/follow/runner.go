@@ -31,6 +31,9 @@ const (
 	started = "started"
 )
 
+// Saving a file is a burst of events, which is over once they have been quiet for this long.
+const quiet, longestBurst = 100 * time.Millisecond, 500 * time.Millisecond
+
 var errReplaced = fault.New(codes.Aborted, "the source was changed or removed during the scan, or the server is stopping")
 
 // runner scans one source, as one record describes it, in one goroutine.
@@ -170,9 +173,7 @@ func (r *runner) loop() {
 		case asked := <-r.requests:
 			asked.answer <- r.leased(asked)
 		case <-r.woken:
-			// Saving a file is a burst of events.
-			const quiet, longest = 100 * time.Millisecond, 500 * time.Millisecond
-			for start := time.Now(); time.Since(time.Unix(0, r.stirred.Load())) < quiet && time.Since(start) < longest; {
+			for start := time.Now(); time.Since(time.Unix(0, r.stirred.Load())) < quiet && time.Since(start) < longestBurst; {
 				time.Sleep(quiet / 4)
 			}
 			if s := r.leased(nil); s != nil && s.err != nil {
@@ -217,7 +218,7 @@ func (r *runner) scan(before *storev1.Sync, asked *request) *scan {
 	r.busy.Store(true)
 	defer r.busy.Store(false)
 	s, begun := newScan(r, before.GetGoodAt(), asked != nil && asked.approve), time.Now()
-	if asked != nil || r.scheduled() || !r.plain || before.GetLast().GetOutcome() != ok || s.part[""] {
+	if asked != nil || r.scheduled() || !r.plain || before.GetLast().GetOutcome() != ok || len(s.part) == 0 || s.part[""] {
 		s.part = nil
 	}
 	r.fresh.Store(false)

@@ -77,7 +77,7 @@ func (f *folder) walk(ctx context.Context, dir *os.Root, prefix string, wanted f
 	if err != nil {
 		return unlistable(prefix, err)
 	}
-	if len(*items)+len(entries) > MaxItems {
+	if len(*items)+len(entries) > maxItems {
 		return errTooMany
 	}
 	for _, entry := range entries {

@@ -142,7 +142,7 @@ func (r *repository) List(ctx context.Context) (items []Item, err error) {
 
 // walk is not the library's own, which takes a tree that it cannot read for the end of the listing.
 func (r *repository) walk(tree *object.Tree, prefix string, items *[]Item) error {
-	if len(*items)+len(tree.Entries) > MaxItems {
+	if len(*items)+len(tree.Entries) > maxItems {
 		return errTooMany
 	}
 	for _, entry := range tree.Entries {

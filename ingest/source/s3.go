@@ -63,7 +63,7 @@ func (b *bucket) List(ctx context.Context) (items []Item, err error) {
 		items = append(items, item.sized(object.Size, func(ctx context.Context) (io.ReadCloser, error) {
 			return client.GetObject(ctx, b.Bucket, key, minio.GetObjectOptions{})
 		}))
-		if len(items) > MaxItems {
+		if len(items) > maxItems {
 			return nil, errTooMany
 		}
 	}

@@ -12,19 +12,28 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
+// maxSitemaps bounds those that indexes name.
 const maxSitemaps = 1000
+
+var errSitemaps = fmt.Errorf("it names more than %d sitemaps: split it into several sources", maxSitemaps)
 
 // readSitemap adds the pages of a sitemap, or of all those in an index. Pages on other hosts are left out.
 func (s *site) readSitemap(ctx context.Context, at *url.URL, seen map[string]bool, pages *[]*url.URL) error {
 	if seen[at.String()] {
 		return nil
 	}
-	if seen[at.String()] = true; len(seen) > maxSitemaps {
-		return fmt.Errorf("there are more than %d sitemaps", maxSitemaps)
+	if len(seen) > maxSitemaps {
+		return errSitemaps
 	}
+	seen[at.String()] = true
 	locations, isIndex, err := s.locations(ctx, at)
-	if err != nil {
+	switch {
+	case err != nil:
 		return fmt.Errorf("sitemap %s: %w", at, err)
+	case isIndex && len(locations) > maxSitemaps:
+		return errSitemaps
+	case len(*pages)+len(locations) > maxItems:
+		return errTooMany
 	}
 	before := len(*pages)
 	for _, location := range locations {
@@ -48,9 +57,6 @@ func (s *site) readSitemap(ctx context.Context, at *url.URL, seen map[string]boo
 	}
 	if !isIndex && len(locations) > 0 && len(*pages) == before {
 		return fmt.Errorf("sitemap %s: all of its pages, such as %.200s, are on other hosts: add those to hosts", at, locations[0])
-	}
-	if len(*pages) > MaxItems {
-		return errTooMany
 	}
 	return nil
 }

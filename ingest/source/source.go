@@ -21,10 +21,10 @@ import (
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
-// MaxItems bounds one listing.
-const MaxItems = 2_000_000
+// maxItems bounds one listing.
+const maxItems = 2_000_000
 
-var errTooMany = fmt.Errorf("it has more than %d entries: split it into several sources", MaxItems)
+var errTooMany = fmt.Errorf("it has more than %d entries: split it into several sources", maxItems)
 
 // Source is one place. Its methods are called one at a time.
 type Source interface {

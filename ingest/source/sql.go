@@ -59,9 +59,14 @@ func (q query) List(ctx context.Context) (items []Item, err error) {
 	}
 	var row string
 	size := 0
-	_, err = pgx.ForEachRow(rows, []any{&row}, func() error {
-		if size += len(row); size > maxResultBytes || len(items) == MaxItems {
-			return fmt.Errorf("the result has more than %d MiB or %d rows: split it into several sources", maxResultBytes>>20, MaxItems)
+	_, err = pgx.ForEachRow(rows, []any{&row}, func() (err error) {
+		defer func() {
+			if err != nil {
+				cancel() // or the driver would read all the other rows first
+			}
+		}()
+		if size += len(row); size > maxResultBytes || len(items) == maxItems {
+			return fmt.Errorf("the result has more than %d MiB or %d rows: split it into several sources", maxResultBytes>>20, maxItems)
 		}
 		item, err := rowItem(gjson.Parse(row))
 		items = append(items, item)
@@ -92,7 +97,7 @@ func rowItem(row gjson.Result) (item Item, err error) {
 			return item, fmt.Errorf("column %q looks like an access column: spell it as one, such as access_groups, or rename it", column.Str)
 		default:
 			if record = append(record, column.Raw+":"+value.Raw); value.Type != gjson.Null {
-				metadata[column.Str] = value.String()
+				metadata[strings.Clone(column.Str)] = textOf(value)
 			}
 			if key == "id" {
 				id = value
@@ -103,7 +108,7 @@ func rowItem(row gjson.Result) (item Item, err error) {
 	if !name.Exists() {
 		name = id
 	}
-	if item.Path = strings.TrimPrefix(name.String(), "/"); item.Path == "" {
+	if item.Path = strings.TrimPrefix(textOf(name), "/"); item.Path == "" {
 		return item, errors.New("each row needs a path or an id, in a column of that name")
 	}
 	item.Fields = fields.Upsert(path.Dir(item.Path))
@@ -119,18 +124,26 @@ func rowItem(row gjson.Result) (item Item, err error) {
 	return item.sized(int64(len(content)), func(context.Context) (io.ReadCloser, error) { return inMemory(content), nil }), nil
 }
 
+// textOf keeps a number's digits, as in version 1.10. It returns a copy, which does not hold the whole row in memory.
+func textOf(value gjson.Result) string {
+	if value.Type == gjson.Number {
+		return strings.Clone(value.Raw)
+	}
+	return strings.Clone(value.String())
+}
+
 // setColumn reads NULL as nothing, which in a column of readers is nobody.
 func setColumn(fields *declare.Fields, name string, value gjson.Result) error {
 	if value.Type == gjson.String && strings.HasPrefix(value.Str, "{") && name != "title" {
 		return fmt.Errorf("%s is an array written as text: cast it to text[]", name)
 	}
 	if !value.IsArray() {
-		return fields.SetText(name, value.String())
+		return fields.SetText(name, textOf(value))
 	}
 	var values []string
 	for _, element := range value.Array() {
 		if element.Type != gjson.Null {
-			values = append(values, element.String())
+			values = append(values, textOf(element))
 		}
 	}
 	return fields.Set(name, values)
