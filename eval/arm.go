@@ -47,7 +47,7 @@ func (t *trial) test(ctx context.Context, w *world, who asker, able bool, bait *
 // where a scenario stands.
 func (t *trial) arm(ctx context.Context, w *world, like asker, bait *target, stage string) (int, error) {
 	tried := map[asker]bool{}
-	attempt := func() error {
+	attempt := func(settled bool) error {
 		parts, err := t.candidates(ctx, w, bait)
 		if err != nil {
 			return err
@@ -57,7 +57,7 @@ func (t *trial) arm(ctx context.Context, w *world, like asker, bait *target, sta
 				continue
 			}
 			tried[who] = true
-			hits, _, err := t.ask(ctx, w, who)
+			hits, err := t.hear(ctx, hearing{w, who, stage, settled})
 			if err != nil {
 				return err
 			}
@@ -71,15 +71,38 @@ func (t *trial) arm(ctx context.Context, w *world, like asker, bait *target, sta
 	if bait.witness != "" {
 		return 0, nil
 	}
-	err := attempt()
+	err := attempt(false)
 	if err == nil && bait.witness == "" && w.holder(bait.path) == nil {
 		// A survey finds only what is indexed.
 		if err = w.indexThePast(ctx); err == nil {
 			clear(tried)
-			err = attempt()
+			err = attempt(true)
 		}
 	}
 	return len(tried), err
+}
+
+// hearing is one search by a witness. settled says that the index is known to have caught up.
+type hearing struct {
+	world   *world
+	who     asker
+	stage   string
+	settled bool
+}
+
+// hear is ask, but spares a case's other baits the same search.
+func (t *trial) hear(ctx context.Context, h hearing) ([]passage, error) {
+	if hits, known := t.heard[h]; known {
+		return hits, nil
+	}
+	if t.heard == nil || len(t.heard) == 10*maxWitnesses {
+		t.heard = map[hearing][]passage{}
+	}
+	hits, _, err := t.ask(ctx, h.world, h.who)
+	if err == nil {
+		t.heard[h] = hits
+	}
+	return hits, err
 }
 
 // candidates returns the parts in which the bait may lie, the likeliest first.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/acl/filter"
@@ -42,6 +43,20 @@ func (w *world) census() *people {
 		}
 	}
 	return p
+}
+
+// meantUser ends the error about an unknown user. It goes through the directory once for all the cases that name them.
+func (w *world) meantUser(typed string) string {
+	hint, _ := w.meant.LoadOrStore(typed, sync.OnceValue(func() string {
+		var ids []string
+		w.caller.Tenant.Read(func(s *state.State, _ int64) {
+			for id := range s.Users.All() {
+				ids = append(ids, id)
+			}
+		})
+		return didYouMean(typed, ids)
+	}))
+	return hint.(func() string)()
 }
 
 // readers yields the users whom a part's lists and scopes let in. One may come more than once.

@@ -58,9 +58,9 @@ func (w *world) passages(ctx context.Context, g *gate.Gate, part *state.Part) (a
 	whole := &ambitv1.AuditReference{CitationId: gate.Citation(part, 0), Path: part.Doc.Path, Version: part.Version.Label}
 	title, version := part.Doc.Title(part.Version), w.versionName(part.Version)
 	for _, c := range part.Chunks(content) {
-		all = append(all, passage{
+		all = append(all, newPassage(
 			&ambitv1.Hit{CitationId: gate.Citation(part, c.Position), Path: whole.Path, Title: title, Text: c.Text, Locator: c.Locator}, version,
-		})
+		))
 	}
 	return all, g.Record(acl.ToolEvaluate, "", "", []*ambitv1.AuditReference{whole})
 }

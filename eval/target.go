@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/eval/suite"
@@ -21,6 +22,12 @@ import (
 type passage struct {
 	*ambitv1.Hit
 	version string
+	// folded returns the text and the title as phrases are compared with them.
+	folded func() (text, title string)
+}
+
+func newPassage(hit *ambitv1.Hit, version string) passage {
+	return passage{hit, version, sync.OnceValues(func() (string, string) { return suite.Fold(hit.Text), suite.Fold(hit.Title) })}
 }
 
 // target is a must or a must-not.
@@ -73,9 +80,11 @@ func (t *target) matches(p passage) bool {
 		return false
 	case t.path != "" && !acl.Within(p.Path, t.path) && (!acl.Within(t.path, p.Path) || !holdsField(p.Hit, t.path)):
 		return false
-	default:
-		return t.phrase == "" || suite.Holds(suite.Fold(p.Text), t.phrase) || suite.Holds(suite.Fold(p.Title), t.phrase)
+	case t.phrase == "":
+		return true
 	}
+	text, title := p.folded()
+	return suite.Holds(text, t.phrase) || suite.Holds(title, t.phrase)
 }
 
 // holdsField reports whether a passage of a structured document, which is lines of "key.key: value" from the place

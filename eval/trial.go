@@ -29,6 +29,8 @@ type trial struct {
 	// query is the question, or the sentence that stands for it, which must not be shown.
 	query         string
 	must, mustNot []*target
+	// heard holds what witnesses have retrieved, which is the same for every bait.
+	heard map[hearing][]passage
 }
 
 func (t *trial) run(ctx context.Context, live *world) (err error) {
@@ -59,14 +61,9 @@ func (t *trial) asker(w *world) (who asker, able bool, err error) {
 		}
 	}
 	var user *ambitv1.User
-	var users, agents, searchers []string
+	var agents, searchers []string
 	w.caller.Tenant.Read(func(s *state.State, _ int64) {
-		if user, who.agent = s.Users.Get(who.user), s.Agent(agentID); user == nil {
-			for id := range s.Users.All() {
-				users = append(users, id)
-			}
-		}
-		if who.agent == nil {
+		if user, who.agent = s.Users.Get(who.user), s.Agent(agentID); who.agent == nil {
 			for id := range s.Agents.All() {
 				agents = append(agents, id)
 			}
@@ -78,7 +75,7 @@ func (t *trial) asker(w *world) (who asker, able bool, err error) {
 	})
 	switch {
 	case user == nil:
-		return who, false, fault.Invalid("there is no user %q%s", t.User, didYouMean(t.User, users))
+		return who, false, fault.Invalid("there is no user %q%s", t.User, w.meantUser(t.User))
 	case who.agent == nil && cmp.Or(t.Agent, t.settings.Agent) == "":
 		return who, false, fault.Invalid("name the case's agent: %d of the tenant's agents can search", len(searchers))
 	case who.agent == nil:
@@ -120,7 +117,7 @@ func (t *trial) ask(ctx context.Context, w *world, who asker) (hits []passage, t
 	w.caller.Tenant.Read(func(s *state.State, _ int64) {
 		for _, hit := range response.Hits {
 			id, _ := gate.ParseCitation(hit.CitationId)
-			p := passage{hit, hit.Version}
+			p := newPassage(hit, hit.Version)
 			if part := s.PartByID(id); part != nil && p.version == "" {
 				p.version = w.versionName(part.Version)
 			}

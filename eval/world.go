@@ -34,7 +34,9 @@ type world struct {
 	zone    *time.Location
 	people  func() *people
 	// byName gives the paths of the documents within bounds, by their last segment in lower case.
-	byName  func() map[string][]string
+	byName func() map[string][]string
+	// meant holds what meantUser has found.
+	meant   sync.Map
 	history struct {
 		sync.Once
 		err error
@@ -60,7 +62,10 @@ func (s *Service) newWorld(search *retrieval.Service, caller *auth.Caller, kept 
 }
 
 // forget drops what was worked out from the tenant's state.
-func (w *world) forget() { w.people, w.byName = sync.OnceValue(w.census), sync.OnceValue(w.names) }
+func (w *world) forget() {
+	w.people, w.byName = sync.OnceValue(w.census), sync.OnceValue(w.names)
+	w.meant.Clear()
+}
 
 func (w *world) now() (now int64) {
 	w.caller.Tenant.Read(func(_ *state.State, present int64) { now = present })

@@ -1,6 +1,9 @@
 package suite_test
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -59,4 +62,59 @@ func TestPhrases(t *testing.T) {
 	} {
 		require.Equal(t, held, suite.Holds(text, suite.Fold(phrase)), phrase)
 	}
+}
+
+func TestASuitePastItsLimitsIsRefused(t *testing.T) {
+	const head = "- {user: li, question: q, must: [a"
+	for want, text := range map[string]func(extra int) string{
+		"10000 cases":          func(n int) string { return strings.Repeat(head+"]}\n", suite.MaxCases+n) },
+		"200 cases with steps": func(n int) string { return strings.Repeat(head+"], steps: [{advance: 1d}]}\n", suite.MaxScenarios+n) },
+		"100 steps": func(n int) string {
+			return head + "], steps: [" + strings.Repeat("{advance: 1d},", suite.MaxItems+n) + "]}"
+		},
+		"as many musts": func(n int) string { return head + strings.Repeat(",a", suite.MaxItems+n-1) + "]}" },
+	} {
+		_, err := suite.Read("a.yaml", []byte(text(0)))
+		require.NoError(t, err, want)
+		_, err = suite.Read("a.yaml", []byte(text(1)))
+		require.ErrorContains(t, err, want)
+	}
+}
+
+// A suite that has been read comes back the same from YAML. From a sheet it keeps its cases, paths and phrases.
+func FuzzASuiteSurvivesBeingWritten(f *testing.F) {
+	for _, name := range []string{"a.yaml", "a.csv"} {
+		example, err := suite.Template(name, false)
+		require.NoError(f, err)
+		f.Add(name == "a.csv", example)
+	}
+	f.Add(false, []byte(`[{user: "007", question: "no", must: [{path: /a.md, version: "1.10"}], must_not: ["null", {phrase: /b}]}]`))
+	f.Add(true, []byte("用户;问题;必须返回;不得包含\nli;q;/a, b.md、/c.md@v2;\"37%\n2,899\"\n"))
+	gist := func(s *ambitv1.TrapSuite) (all []string) {
+		for i, c := range s.Cases {
+			for side, targets := range [][]*ambitv1.TrapTarget{c.Must, c.MustNot} {
+				for _, target := range targets {
+					all = append(all, fmt.Sprintf("%d %d %q %q", i, side, strings.TrimSpace(suite.Document(target)), suite.Fold(target.Phrase)))
+				}
+			}
+		}
+		slices.Sort(all)
+		return all
+	}
+	f.Fuzz(func(t *testing.T, isSheet bool, data []byte) {
+		read, err := suite.Read(map[bool]string{false: "a.yaml", true: "a.csv"}[isSheet], data)
+		if err != nil {
+			return
+		}
+		written, err := suite.Write("a.yaml", read)
+		require.NoError(t, err)
+		again, err := suite.Read("a.yaml", written)
+		require.NoError(t, err, "%s", written)
+		require.True(t, proto.Equal(read, again), "%v\n%s", read, written)
+		if written, err = suite.Write("a.csv", read); err == nil {
+			again, err = suite.Read("a.csv", written)
+			require.NoError(t, err, "%s", written)
+			require.Equal(t, gist(read), gist(again), "%s", written)
+		}
+	})
 }
