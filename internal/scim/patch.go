@@ -19,6 +19,29 @@ type operation struct {
 	Value    any
 }
 
+// maxOperations bounds those in a PATCH that each go through the whole resource, while the tenant's writers wait.
+const maxOperations = 1000
+
+// patchAll applies operations in order. Providers send one for each member who joins or leaves, so a run of those
+// takes one pass over the group.
+func (k *kind) patchAll(resource object, ops []operation) error {
+	changes, others := roster{}, 0
+	for _, op := range ops {
+		if k == groups && changes.note(op) {
+			continue
+		}
+		if others++; others > maxOperations {
+			return invalid("tooMany", "a PATCH may have %d operations, besides those that add or remove members by id: split it", maxOperations)
+		}
+		changes.apply(resource)
+		if err := k.patch(resource, op); err != nil {
+			return err
+		}
+	}
+	changes.apply(resource)
+	return nil
+}
+
 // patch applies an operation to a resource.
 func (k *kind) patch(resource object, op operation) error {
 	if op.Op = strings.ToLower(op.Op); op.Op != opAdd && op.Op != opReplace && op.Op != opRemove {

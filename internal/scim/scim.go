@@ -3,10 +3,12 @@
 package scim
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -25,7 +27,11 @@ import (
 // Route is the pattern under which Handler must be served.
 const Route = "/v1/tenants/{tenant}/scim/{rest...}"
 
-const maxBodyBytes = 16 << 20
+// Limits on a request. A value takes hundreds of bytes once decoded, however short it is.
+const (
+	maxBodyBytes  = 16 << 20
+	maxBodyValues = 600_000
+)
 
 // Handler serves every tenant's SCIM endpoints.
 type Handler struct{ Services *transport.Services }
@@ -119,10 +125,8 @@ func (c *call) resource(k *kind, public string, q query) (_ object, err error) {
 		case c.Method == http.MethodPatch:
 			given = k.entries(tx.State, []string{id}, true)[0].resource(c.base)
 		}
-		for _, op := range patch.Operations {
-			if err := k.patch(given, op); err != nil {
-				return err
-			}
+		if err := k.patchAll(given, patch.Operations); err != nil {
+			return err
 		}
 		id, err = k.save(tx, c.Actor(), id, given)
 		public = k.publicID(id)
@@ -151,10 +155,12 @@ func (c *call) show(k *kind, public string, q query) (object, error) {
 }
 
 func (c *call) decode(into any) error {
-	err := json.NewDecoder(c.Body).Decode(into)
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return refusal(http.StatusRequestEntityTooLarge, "", "a request may have at most %d bytes", maxBodyBytes)
-	} else if err != nil {
+	body, err := io.ReadAll(c.Body)
+	if _, large := errors.AsType[*http.MaxBytesError](err); large || bytes.Count(body, []byte(",")) >= maxBodyValues {
+		return refusal(http.StatusRequestEntityTooLarge, "", "a request may have at most %d MiB and %d values: send members in several PATCHes",
+			maxBodyBytes>>20, maxBodyValues)
+	}
+	if err = cmp.Or(err, json.Unmarshal(body, into)); err != nil {
 		return invalid("invalidSyntax", "the body is not the JSON that SCIM defines: %v", err)
 	}
 	return nil

@@ -254,3 +254,22 @@ func TestAProviderIsHeldToItsRate(t *testing.T) {
 	p.send(http.StatusOK, "GET /Users", "")
 	require.Contains(t, p.send(http.StatusTooManyRequests, "GET /Users", "").Get("detail").Str, "calls_per_second")
 }
+
+func TestARequestPastItsLimitsChangesNothing(t *testing.T) {
+	p := start(t)
+	li, wang := p.user("li"), p.user("wang")
+	call, leaves := "PATCH /Groups/"+p.group("sales", li, wang), `{"op": "remove", "path": "members[value eq \"`+li+`\"]"}`
+	for _, c := range []struct {
+		status     int
+		rest, want string
+	}{
+		{http.StatusRequestEntityTooLarge, strings.Repeat(" ", 16<<20), "16 MiB"},
+		{http.StatusRequestEntityTooLarge, strings.Repeat(",{}", 600_000), "600000 values"},
+		{http.StatusBadRequest, strings.Repeat(`,{"op": "add", "path": "externalId", "value": "x"}`, 1001), "1000 operations"},
+	} {
+		require.Contains(t, p.send(c.status, call, operations(leaves+c.rest)).Get("detail").Str, c.want)
+		require.Equal(t, []string{"li", "wang"}, p.members("sales"))
+	}
+	p.send(http.StatusNoContent, call, operations(strings.Repeat(leaves+`,{"op": "Add", "path": "members", "value": `+listed(li)+`},`, 2000)+leaves))
+	require.Equal(t, []string{"wang"}, p.members("sales"))
+}
