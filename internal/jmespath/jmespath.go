@@ -26,8 +26,8 @@ const (
 	stepCost = 100
 )
 
-// ErrCostly says that a query has reached a limit.
-var ErrCostly = errors.New("it takes too much work or memory: run it on a narrower path, or ask for less")
+// ErrCostly ends the error of a query that has reached a limit.
+var ErrCostly = errors.New("run it on a narrower path, or ask for less")
 
 const null = "null"
 
@@ -63,10 +63,12 @@ type machine struct {
 
 func (m *machine) spend(read, made int) {
 	before := m.read
-	if m.read, m.made = m.read+read+stepCost, m.made+made; m.read > maxRead || m.made > maxMade {
-		panic(failure{ErrCostly})
-	}
-	if before>>22 != m.read>>22 && m.ctx.Err() != nil {
+	switch m.read, m.made = m.read+read+stepCost, m.made+made; {
+	case m.read > maxRead:
+		fail("it reads more than %d GiB, counting each step: %w", maxRead>>30, ErrCostly)
+	case m.made > maxMade:
+		fail("it builds more than %d MiB: %w", maxMade>>20, ErrCostly)
+	case before>>22 != m.read>>22 && m.ctx.Err() != nil:
 		panic(failure{m.ctx.Err()})
 	}
 }

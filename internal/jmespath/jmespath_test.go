@@ -2,7 +2,8 @@ package jmespath_test
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -110,7 +111,19 @@ func FuzzAResultIsJSON(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, query string) {
 		if got, err := run(t.Context(), query, orders); err == nil {
-			require.True(t, json.Valid([]byte(got)), got)
+			compact, err := rawjson.Compact(got)
+			require.NoError(t, err, got)
+			require.Equal(t, compact, got)
+			// It means the same as part of a longer query, unless that is over a limit.
+			for longer, want := range map[string]string{"@ | (%s) | @": got, "[%s][0]": got, "(%s) == (%[1]s)": "true", "to_string([%s])": rawjson.Of("[" + got + "]")} {
+				if longer = fmt.Sprintf(longer, query); len(longer) <= jmespath.MaxQueryBytes && len(got) < 1<<16 {
+					result, err := run(t.Context(), longer, orders)
+					if !errors.Is(err, jmespath.ErrCostly) {
+						require.NoError(t, err, longer)
+						require.Equal(t, want, result, longer)
+					}
+				}
+			}
 		}
 	})
 }

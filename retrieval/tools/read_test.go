@@ -179,3 +179,26 @@ func TestFetchAndVerifyCheckAnew(t *testing.T) {
 	w.Must("PUT "+w.base+"/agents/bot", `{"tools": ["search"], "on_behalf_of": true, "path_rules": [{"path": "/", "permission": "allow"}]}`)
 	require.Contains(t, fetch(`"path": "/a.md"`), "lacks the tool get_all_data")
 }
+
+func TestAQueryPastItsLimitsIsRefused(t *testing.T) {
+	w := start(t)
+	w.Indexes.Pause(true)
+	bot := w.agent("bot", "allow /")
+	events := []string{upsert("/large/0.json", `["`+strings.Repeat("x", 8<<20)+`"]`)}
+	for i := range 9999 {
+		events = append(events, upsert(fmt.Sprintf("/many/%d.json", i), "1"))
+	}
+	push := func(events ...string) { w.Must("POST "+w.base+"/events", `{"events": [`+strings.Join(events, ",")+`]}`) }
+	push(events...)
+	push(upsert("/many/a.json", "1"), upsert("/many/hidden.json", "1", legalOnly))
+	require.EqualValues(t, 10_000, bot.must("query_data", "/many", query("length(@)")).Get("data").Int())
+	w.boss().refused(http.StatusTooManyRequests, "10000 documents", "query_data", "/many", query("length(@)"))
+
+	bot.must("query_data", "/many/a.json", query(fmt.Sprintf("%4096s", "@")))
+	bot.refused(http.StatusBadRequest, "4096 bytes", "query_data", "/many/a.json", query(fmt.Sprintf("%4097s", "@")))
+	bot.refused(http.StatusTooManyRequests, "reads more than 1 GiB", "query_data", "/large/0.json", query(strings.Repeat("[0] && ", 128)+"@"))
+	bot.refused(http.StatusTooManyRequests, "builds more than 128 MiB", "query_data", "/large/0.json", query("["+strings.Repeat("@,", 15)+"@]"))
+
+	push(upsert("/large/1.md", strings.Repeat("x ", 28<<20)))
+	bot.refused(http.StatusTooManyRequests, "64 MiB", "query_data", "/large", query("length(@)"))
+}
