@@ -79,8 +79,8 @@ func (u *upload) prune(ctx context.Context, approve bool) error {
 	return err
 }
 
-// push keeps each text from the readers of the other. Lists that only narrow go first. Any others commit with the last
-// replacement, since a version keeps in the history the readers that it last had. New files follow them.
+// push replaces a document that may gain readers before it sets the lists, since a version keeps in the history the
+// readers that it last had. Every other file follows the lists.
 func (u *upload) push(ctx context.Context, log *terminal.Printer) error {
 	listing, err := u.session.documents(ctx, u.Folder)
 	if err != nil {
@@ -96,11 +96,14 @@ func (u *upload) push(ctx context.Context, log *terminal.Printer) error {
 		progressbar.OptionSetDescription("Ingesting"), progressbar.OptionShowCount(), progressbar.OptionSetWidth(30),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 	defer func() { _ = bar.Finish() }()
-	var first []string
-	if slices.ContainsFunc(listing.Documents, u.mayWiden) {
-		first = slices.DeleteFunc(slices.Clone(u.local.paths), func(path string) bool { return u.stored[path] == nil })
+	var first, rest []string
+	for _, path := range u.local.paths {
+		if stored := u.stored[path]; stored != nil && u.mayWiden(stored) {
+			first = append(first, path)
+		} else {
+			rest = append(rest, path)
+		}
 	}
-	rest := slices.DeleteFunc(slices.Clone(u.local.paths), func(path string) bool { return len(first) > 0 && u.stored[path] != nil })
 	early, err := u.pushFiles(ctx, first, u.lists(), func(done int) { _ = bar.Set(done) })
 	if err != nil {
 		return err
