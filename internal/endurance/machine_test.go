@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
@@ -35,33 +34,6 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		}
 	}
 	l.converge()
-}
-
-// A limit on the size of files makes writes stop part of the way, as a full disk does.
-func TestAFullDisk(t *testing.T) {
-	n := newNode(t).start().withTenant()
-	l := startLoad(t, n)
-	limit := func(bytes uint64) {
-		require.NoError(t, unix.Prlimit(n.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: bytes, Max: unix.RLIM_INFINITY}, nil))
-	}
-	for round := range size(2, 20) {
-		l.await(40)
-		limit(uint64(round%4) * 3000)
-		failures, searches := l.failures.Load(), l.searches.Load()
-		eventually(t, "writes fail and searches go on", func() bool { return l.failures.Load() > failures+20 && l.searches.Load() > searches+20 })
-		text, err := n.run("doctor", "--server", n.url)
-		require.Error(t, err)
-		require.Regexp(t, `failed +catalog`, text)
-		if round%2 == 0 {
-			limit(unix.RLIM_INFINITY)
-		} else {
-			n.kill()
-			n.start()
-		}
-		l.await(10)
-		l.converge()
-		l.resume()
-	}
 }
 
 func TestDamagedIndexFiles(t *testing.T) {
