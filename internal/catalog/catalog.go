@@ -24,7 +24,7 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib" // the "pgx" driver
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
-	_ "modernc.org/sqlite" // the "sqlite" driver
+	"modernc.org/sqlite"
 )
 
 //go:embed migrations/*.sql
@@ -90,7 +90,11 @@ func OpenSQLite(ctx context.Context, dir string) (*Catalog, error) {
 	c.reads.SetMaxOpenConns(8)
 	c.reads.SetMaxIdleConns(8)
 	c.erased.Store(true) // the last process may have died before it scrubbed
-	return c.migrate(ctx, goose.DialectSQLite3)
+	c, err = c.migrate(ctx, goose.DialectSQLite3)
+	if _, own := errors.AsType[*sqlite.Error](err); own {
+		err = fmt.Errorf("%w; make room if the disk of %s is full, and otherwise restore a backup", err, path)
+	}
+	return c, err
 }
 
 // OpenPostgres opens or makes a catalog that replicas share.
@@ -166,6 +170,19 @@ func (c *Catalog) Check(ctx context.Context) error {
 	_, err := c.writes.ExecContext(ctx, `INSERT INTO notes VALUES (0, 'write_check', '', $1)
 		ON CONFLICT (tenant, kind, id) DO UPDATE SET body = excluded.body`, []byte(rand.Text()))
 	return errors.Join(err, c.Ping(ctx))
+}
+
+// Inspect reads all of SQLite's file, and fails if its structure is damaged. PostgreSQL looks after its own.
+func (c *Catalog) Inspect(ctx context.Context) error {
+	if c.Shared() {
+		return nil
+	}
+	var verdict string
+	err := c.reads.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict)
+	if err == nil && verdict != "ok" {
+		err = fmt.Errorf("its file is damaged, so restore a backup: %s", strings.Join(strings.Fields(verdict), " "))
+	}
+	return err
 }
 
 // Scrub empties SQLite's log, which still holds the pages of whatever was deleted.

@@ -3,6 +3,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,7 +72,7 @@ func (s *Service) Diagnose(ctx context.Context, request *ambitv1.DiagnoseRequest
 	if !catalog || !backend {
 		return d, nil
 	}
-	if err := s.Store.Refresh(ctx); err != nil {
+	if err := errors.Join(s.Store.Catalog.Inspect(ctx), s.Store.Refresh(ctx)); err != nil {
 		report("catalog", Failed, err.Error())
 	}
 	for _, tenant := range s.Store.Tenants() {

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,6 +43,28 @@ func meddle(t *testing.T, acme servertest.Tenant, x index.Index) {
 	entries[1].Parts[0].Chunks = []index.Chunk{{Passage: index.Passage{Text: "x"}}, {Position: 1, Passage: index.Passage{Text: "y"}}}
 	entries[2].ID, entries[2].Parts[0].Key, entries[2].Parts[0].Chunks = 1, 2, entries[1].Parts[0].Chunks
 	require.NoError(t, x.Replace(t.Context(), entries))
+}
+
+func TestFindsADamagedCatalog(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, server.Options{})
+	s.NewTenant("acme").Push(servertest.Note("/a.md", strings.Repeat("a note that goes on. ", 5000)))
+	s.Stop()
+	path := filepath.Join(s.Options.Data, "catalog.db")
+	file, err := os.ReadFile(path)
+	require.NoError(t, err)
+	const page = 4096
+	clear(file[(bytes.Index(file, []byte("a note that goes on"))/page+5)*page:][:page])
+	require.NoError(t, os.WriteFile(path, file, 0o600))
+	s = servertest.Start(t, s.Options)
+	healthy, findings := diagnose(s, `{}`)
+	require.False(t, healthy)
+	require.Contains(t, findings["catalog"], "failed: its file is damaged")
+
+	s.Stop()
+	require.NoError(t, os.WriteFile(path, file[page:], 0o600))
+	_, err = server.Open(t.Context(), s.Options)
+	require.ErrorContains(t, err, "restore a backup")
 }
 
 func TestFindsAndRepairsWhatDiffers(t *testing.T) {
