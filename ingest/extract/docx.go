@@ -16,6 +16,8 @@ type word struct {
 	numbering wordNumbering
 	notes     map[string][]string // by element name and id, until they are cited
 	title     string
+	// hiding is set within a paragraph whose style hides its text.
+	hiding bool
 }
 
 func readDOCX(ctx context.Context, data []byte) (Document, error) {
@@ -96,7 +98,10 @@ func (w *word) block(out *markdown, n *office.Node) {
 func (w *word) paragraph(out *markdown, p *office.Node) {
 	var b strings.Builder
 	beside := out.nested()
+	outer := w.hiding
+	w.hiding = w.styles.hides(nil, p.Child("pPr", "pStyle").Attr("val"), false)
 	w.inline(&b, beside, p)
+	w.hiding = outer
 	style := w.styles.resolve(p.Child("pPr"))
 	if text := strings.TrimSpace(b.String()); text != "" && !style.contents {
 		text = w.numbering.next(style.list, style.level) + text
@@ -150,7 +155,7 @@ func (w *word) inline(b *strings.Builder, beside *markdown, parent *office.Node)
 // run marks text that is struck through, which would otherwise read as if it still held.
 func (w *word) run(b *strings.Builder, beside *markdown, r *office.Node) {
 	switch format := r.Child("rPr"); {
-	case switchedOn(format.Child("vanish")):
+	case w.styles.hides(format, format.Child("rStyle").Attr("val"), w.hiding):
 	case (switchedOn(format.Child("strike")) || switchedOn(format.Child("dstrike"))) && r.Child("t") != nil:
 		b.WriteString("~~")
 		w.inline(b, beside, r)

@@ -21,6 +21,24 @@ func readStyles(p *office.Package, part string) (wordStyles, error) {
 	return styles, err
 }
 
+// longestChain bounds the styles that are based on one another.
+const longestChain = 10
+
+// hides reports whether a run's format, or else a style or those that it is based on, hides text. Where none speaks
+// of it, the answer is otherwise.
+func (s wordStyles) hides(format *office.Node, id string, otherwise bool) bool {
+	for range longestChain {
+		if vanish := format.Child("vanish"); vanish != nil {
+			return switchedOn(vanish)
+		}
+		if id == "" {
+			break
+		}
+		format, id = s[id].Child("rPr"), s[id].Child("basedOn").Attr("val")
+	}
+	return otherwise
+}
+
 // paragraphStyle is what a paragraph's format says about its role.
 type paragraphStyle struct {
 	outline         int // its heading level, or 0
@@ -32,7 +50,7 @@ type paragraphStyle struct {
 // resolve follows a paragraph's properties up through its styles. Built-in styles have English names in every
 // language of Word; their ids do not.
 func (s wordStyles) resolve(properties *office.Node) (style paragraphStyle) {
-	const longestChain, bodyText = 10, 9
+	const bodyText = 9
 	var outline, list, level string
 	id := properties.Child("pStyle").Attr("val")
 	style.title = strings.EqualFold(cmp.Or(s[id].Child("name").Attr("val"), id), "title")

@@ -57,6 +57,11 @@ var (
 		"figcaption figure footer form header hr legend main menu p section summary td text th tr ul")
 )
 
+// unread reports whether a node that is not text is passed over. Scripts often hide a whole page until it has loaded.
+func unread(n *html.Node) bool {
+	return n.Type != html.ElementNode || unreadTags[n.Data] || hidden(n.Attr) && n.Data != "body" && n.Data != "html"
+}
+
 func attribute(n *html.Node, name string) string {
 	for _, a := range n.Attr {
 		if a.Key == name {
@@ -106,7 +111,7 @@ func (f *flow) children(parent *html.Node) {
 				text = sourceBreak.ReplaceAllString(text, "$1$2")
 			}
 			f.text.WriteString(strings.ReplaceAll(text, "\n", " "))
-		case n.Type != html.ElementNode, unreadTags[name], hidden(n.Attr) && name != "body" && name != "html":
+		case unread(n):
 		case name == "br":
 			f.text.WriteByte('\n')
 		case name == "img":
@@ -143,15 +148,23 @@ func (f *flow) children(parent *html.Node) {
 	}
 }
 
-func (f *flow) code(pre *html.Node) {
-	var b strings.Builder
-	for n := range pre.Descendants() {
-		if n.Type == html.TextNode && !unreadTags[n.Parent.Data] {
+func verbatim(b *strings.Builder, parent *html.Node) {
+	for n := range parent.ChildNodes() {
+		switch {
+		case n.Type == html.TextNode:
 			b.WriteString(n.Data)
-		} else if n.Data == "br" {
+		case unread(n):
+		case n.Data == "br":
 			b.WriteByte('\n')
+		default:
+			verbatim(b, n)
 		}
 	}
+}
+
+func (f *flow) code(pre *html.Node) {
+	var b strings.Builder
+	verbatim(&b, pre)
 	text, fence := strings.Trim(b.String(), "\n"), "```"
 	for strings.Contains(text, fence) {
 		fence += fence

@@ -10,7 +10,7 @@ func (f *flow) table(table *html.Node) {
 	}
 	var rows [][]cell
 	for group := range table.ChildNodes() {
-		if group.Data == "caption" {
+		if group.Data == "caption" && !hidden(group.Attr) {
 			f.out.add(f.blocks(group)...)
 			continue
 		}

@@ -20,7 +20,7 @@ var (
 // paragraph, so that a small file could fill the memory.
 func withoutFormatting(text string) (string, error) {
 	var b strings.Builder
-	var standIn [2]string // a tag that matters, and what it became until it closes
+	closers := map[string][]string{} // for the open tags of each name, what ends the tags that stand in for them
 	tokens, nodes := html.NewTokenizer(strings.NewReader(text)), 0
 	tokens.SetMaxBuf(filelimit.Token)
 	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
@@ -38,22 +38,31 @@ func withoutFormatting(text string) (string, error) {
 			tokens.NextIsNotRawText()
 		case !formattingTags[token.Data]:
 			b.WriteString(raw)
-		case kind == html.EndTagToken && token.Data == standIn[0]:
-			b.WriteString("</" + standIn[1] + ">")
-			standIn = [2]string{}
-		case kind != html.StartTagToken || standIn[0] != "":
-		case hidden(token.Attr):
-			b.WriteString("<span hidden>")
-			standIn = [2]string{token.Data, "span"}
-		case token.Data == "s" || token.Data == "strike":
-			b.WriteString("<del>")
-			standIn = [2]string{token.Data, "del"}
+		case kind == html.StartTagToken:
+			opener, closer := standIn(token)
+			b.WriteString(opener)
+			closers[token.Data] = append(closers[token.Data], closer)
+		case kind == html.EndTagToken && len(closers[token.Data]) > 0:
+			open := closers[token.Data]
+			b.WriteString(open[len(open)-1])
+			closers[token.Data] = open[:len(open)-1]
 		}
 	}
 	if errors.Is(tokens.Err(), html.ErrBufferExceeded) {
 		return "", filelimit.ErrToken
 	}
 	return b.String(), nil
+}
+
+// standIn returns the tags that keep what matters of a formatting tag, if anything does.
+func standIn(tag html.Token) (opener, closer string) {
+	switch {
+	case hidden(tag.Attr):
+		return "<span hidden>", "</span>"
+	case tag.Data == "s", tag.Data == "strike":
+		return "<del>", "</del>"
+	}
+	return "", ""
 }
 
 func hidden(attrs []html.Attribute) bool {

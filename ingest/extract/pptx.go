@@ -54,9 +54,9 @@ func readSlide(out *markdown, p *office.Package, part string) (title string, err
 		return "", err
 	}
 	body := out.nested()
-	for shape := range slide.All("sp", "tbl", "chart", "relIds", "Fallback") {
+	for _, shape := range shown(nil, slide) {
 		switch role := placeholder(shape); {
-		case shape.Name == "Fallback", role == "sldNum", role == "dt":
+		case role == "sldNum", role == "dt":
 		case shape.Name == "tbl":
 			slideTable(body, shape)
 		case shape.Name != "sp":
@@ -78,6 +78,21 @@ func readSlide(out *markdown, p *office.Package, part string) (title string, err
 	}, "sp")
 	out.blocks = append(out.blocks, body.blocks...)
 	return title, cmp.Or(err, d.failure, out.err())
+}
+
+// shown appends the shapes, tables and drawings beneath parent that are not hidden, nor in a group that is.
+func shown(shapes []*office.Node, parent *office.Node) []*office.Node {
+	for n := range parent.All("sp", "tbl", "chart", "relIds", "grpSp", "graphicFrame", "Fallback") {
+		hidden := cmp.Or(n.Child("nvSpPr"), n.Child("nvGrpSpPr"), n.Child("nvGraphicFramePr")).Child("cNvPr").Attr("hidden")
+		switch {
+		case n.Name == "Fallback", hidden == "1", hidden == "true":
+		case n.Name == "grpSp", n.Name == "graphicFrame":
+			shapes = shown(shapes, n)
+		default:
+			shapes = append(shapes, n)
+		}
+	}
+	return shapes
 }
 
 func placeholder(shape *office.Node) string { return shape.Child("nvSpPr", "nvPr", "ph").Attr("type") }
