@@ -1,6 +1,7 @@
 package declare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -32,35 +33,47 @@ var (
 	closing = regexp.MustCompile(`(?:\A|[\r\n])(?:---|\.\.\.|\+\+\+)[ \t]*(?:\r\n?|\n|\z)`)
 	// keyLine finds what was meant for a key, in YAML or TOML that need not be valid.
 	keyLine = regexp.MustCompile(`^([\s\x{3000}\x{A0}-]*)["'\[{]*([\pL\pN_.\- ]{1,40}?)["']?\s*[:：=\]]\s*(.?)`)
+	// ourKeyInFlow finds ours among others on one line, as in JSON.
+	ourKeyInFlow = regexp.MustCompile(`(?i)[{,]\s*["']?` + ourKey + `["']?\s*[:：]\s*\{`)
 )
 
 // FrontMatter takes the front matter off the text of the document at a path.
 func FrontMatter(file, text string) (front Front, err error) {
-	front.Body = text
-	if open := opening.FindStringSubmatch(text); open != nil {
-		rest := text[len(open[0]):]
-		if end := closing.FindStringIndex(rest[:min(len(rest), 2*maxYAMLBytes)]); end != nil {
-			// The lines before it keep the numbers in errors true to the file.
-			block := strings.Repeat("\n", strings.Count(open[0], "\n")) + rest[:end[0]]
-			if front, err = readBlock(block, open[1] == "---", path.Dir(file)); err == nil {
-				front.Body = rest[end[1]:]
-			} else if errors.Is(err, errProse) {
-				front, err = Front{Body: text}, nil
-			}
-		}
+	open := opening.FindStringSubmatch(text)
+	if open == nil {
+		return Front{Body: text}, stray(top(text))
 	}
-	if err != nil {
+	rest := text[len(open[0]):]
+	end := closing.FindStringIndex(rest)
+	switch {
+	case end == nil: // there is no telling how far it was meant to reach
+		return Front{Body: text}, stray(text)
+	case end[0] > maxYAMLBytes:
+		err = cmp.Or(unparsed(rest[:end[0]], errTooLong), errTooLong)
+	default:
+		// The lines before it keep the numbers in errors true to the file.
+		block := strings.Repeat("\n", strings.Count(open[0], "\n")) + rest[:end[0]]
+		front, err = readBlock(block, open[1] == "---", path.Dir(file))
+	}
+	if front.Body = rest[end[1]:]; errors.Is(err, errProse) {
+		front = Front{Body: text}
+	} else if err != nil {
 		return Front{}, err
 	}
-	return front, stray(front.Body)
+	return front, stray(top(front.Body))
 }
+
+// top returns as much of a text as may have been meant for front matter.
+func top(text string) string { return text[:min(len(text), 4096)] }
 
 // errProse says that the lines between two rules are part of the text.
 var errProse = errors.New("not front matter")
 
 func readBlock(block string, isYAML bool, folder string) (front Front, err error) {
 	root, err := parse(block)
-	if !isYAML {
+	if errors.Is(err, errAliases) {
+		return front, err
+	} else if !isYAML {
 		err = errors.New("write it as YAML, between two --- lines")
 	} else if err == nil && root.Kind != yaml.MappingNode {
 		err = errors.New(`its lines must read "key: value", with an ASCII colon and a space`)
@@ -69,7 +82,7 @@ func readBlock(block string, isYAML bool, folder string) (front Front, err error
 		return front, unparsed(block, err)
 	}
 	var fields reader
-	ours, checked := false, map[*yaml.Node]bool{}
+	ours := false
 	err = each(root, "front matter", func(key, value *yaml.Node) error {
 		switch name := sheet.Key(key.Value); {
 		case name == ourKey:
@@ -80,10 +93,6 @@ func readBlock(block string, isYAML bool, folder string) (front Front, err error
 		case name == "title" && value.Kind == yaml.ScalarNode && !isNull(value):
 			front.Title = strings.Join(strings.Fields(value.Value), " ")
 		}
-		if checked[value] { // by way of an alias
-			return nil
-		}
-		checked[value] = true
 		return checkForeign(value)
 	})
 	if ours {
@@ -114,7 +123,8 @@ func unparsed(block string, cause error) error {
 	lines := splitLines(strings.TrimSpace(block))
 	if slices.ContainsFunc(lines, func(line string) bool {
 		m := keyLine.FindStringSubmatch(line)
-		return sheet.Key(line) == ourKey || (m != nil && (distinctive(m[2]) || (!strings.Contains(m[1], "-") && LooksLikeAccess(m[2]))))
+		return sheet.Key(line) == ourKey || ourKeyInFlow.MatchString(line) ||
+			(m != nil && (distinctive(m[2]) || (!strings.Contains(m[1], "-") && LooksLikeAccess(m[2]))))
 	}) {
 		return cause
 	}
@@ -128,12 +138,11 @@ func splitLines(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 }
 
-// stray refuses a text that opens with our keys outside front matter, as when a --- line is missing or mistyped.
+// stray refuses a text that has our keys outside front matter, as when a --- line is missing or mistyped.
 // Examples in code blocks are left alone.
 func stray(body string) error {
-	const opens = 4096
 	fenced := false
-	for _, line := range splitLines(body[:min(len(body), opens)]) {
+	for _, line := range splitLines(body) {
 		if start := strings.TrimSpace(line); strings.HasPrefix(start, "```") || strings.HasPrefix(start, "~~~") {
 			fenced = !fenced
 		}

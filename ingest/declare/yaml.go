@@ -1,6 +1,7 @@
 package declare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,16 +15,16 @@ import (
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
-// maxYAMLBytes bounds front matter and an access file.
-const maxYAMLBytes = 512 << 10
+// maxYAMLBytes bounds front matter and an access file, and maxExpanded what aliases make of them.
+const maxYAMLBytes, maxExpanded = 512 << 10, 2 << 20
 
-var errTooLong = fmt.Errorf("it is longer than %d KiB", maxYAMLBytes>>10)
+var (
+	errTooLong = fmt.Errorf("it is longer than %d KiB", maxYAMLBytes>>10)
+	errAliases = fmt.Errorf("its aliases expand it to more than %d MiB: name a group in place of a long list", maxExpanded>>20)
+)
 
 // parse returns the one document of a text, as nodes, so that values keep their spelling: 007, 1.10, NO.
 func parse(text string) (*yaml.Node, error) {
-	if len(text) > maxYAMLBytes {
-		return nil, errTooLong
-	}
 	found := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 	for decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "\u00A0", " "))); ; {
 		var root yaml.Node
@@ -35,10 +36,27 @@ func parse(text string) (*yaml.Node, error) {
 		case isNull(root.Content[0]):
 		case !isNull(found):
 			return nil, at(&root, errors.New("a second YAML document starts here: remove the --- line"))
+		case expanded(&root, map[*yaml.Node]int{}) > maxExpanded:
+			return nil, errAliases
 		default:
 			found = root.Content[0]
 		}
 	}
+}
+
+// expanded returns about the bytes that a node would take without aliases, or too many if it holds itself.
+func expanded(n *yaml.Node, anchors map[*yaml.Node]int) int {
+	if n.Kind == yaml.AliasNode {
+		return cmp.Or(anchors[n.Alias], maxExpanded+1)
+	}
+	size := len(n.Value) + 1
+	for _, child := range n.Content {
+		size = min(size+expanded(child, anchors), maxExpanded+1)
+	}
+	if n.Anchor != "" {
+		anchors[n] = size
+	}
+	return size
 }
 
 func isNull(n *yaml.Node) bool { return n.Tag == "!!null" }
