@@ -137,6 +137,11 @@ var Bombs = []Shape{
 	{"merged.xlsx", 200, func(n int) string {
 		return XLSX(`<row><c t="str"><v>` + repeat("long ", 200_000) + `</v></c></row>` + repeat(`<row><c><v>1</v></c></row>`, n) + `<mergeCell ref="A1:A1048576"/>`)
 	}, "128 MiB of text"},
+	{"wide.xlsx", 3000, func(n int) string { // tables whose headers are merged across the whole sheet
+		const row = `<row r="%d"><c t="str"><v>a</v></c><c t="str"><v>b</v></c></row><row><c><v>1</v></c><c><v>2</v></c></row>`
+		return XLSX(lines(n, func(i int) string { return fmt.Sprintf(row, 3*i+1) }) +
+			lines(n, func(i int) string { return fmt.Sprintf(`<mergeCell ref="B%d:XFD%[1]d"/>`, 3*i+1) }))
+	}, "5000000 cells"},
 	{"inflating.pdf", 1024, func(n int) string {
 		return pdf(1, stream("/Filter[/FlateDecode/FlateDecode]", deflated(deflated(repeat(" ", 1<<20), n), 1)))
 	}, "page 1"},

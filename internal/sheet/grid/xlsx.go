@@ -39,6 +39,15 @@ func XLSX(ctx context.Context, data []byte) ([]Grid, error) {
 	if err != nil {
 		return nil, err
 	}
+	var names, parts []string
+	for sheet := range root.All("sheet") {
+		if state := sheet.Attr("state"); state != "hidden" && state != "veryHidden" {
+			names, parts = append(names, sheet.Attr("name")), append(parts, links.ByID(sheet.Attr("id")))
+		}
+	}
+	if err := survey(p, parts); err != nil {
+		return nil, err
+	}
 	w := workbook{Package: p}
 	w.in1904, _ = strconv.ParseBool(root.Child("workbookPr").Attr("date1904"))
 	if w.formats, err = readFormats(p, links.First("styles")); err != nil {
@@ -54,17 +63,29 @@ func XLSX(ctx context.Context, data []byte) ([]Grid, error) {
 		return nil, err
 	}
 	var grids []Grid
-	for sheet := range root.All("sheet") {
-		if state := sheet.Attr("state"); state == "hidden" || state == "veryHidden" {
-			continue
-		}
-		rows, err := w.rows(links.ByID(sheet.Attr("id")))
+	for i, name := range names {
+		rows, err := w.rows(parts[i])
 		if err != nil {
-			return nil, fmt.Errorf("sheet %q: %w", sheet.Attr("name"), err)
+			return nil, fmt.Errorf("sheet %q: %w", name, err)
 		}
-		grids = append(grids, Grid{sheet.Attr("name"), rows})
+		grids = append(grids, Grid{name, rows})
 	}
 	return grids, nil
+}
+
+// survey refuses sheets that are plainly too large, in a small part of the time that parsing them would take. It counts
+// the tags that end values. The range that a sheet declares would not do, as it takes in cells that have only a format.
+func survey(p *office.Package, sheets []string) error {
+	n, err := p.Survey(sheets, "</v></c>", "</is></c>", "<v></v></c>", "</v></c></row>", "</is></c></row>", "<v></v></c></row>")
+	switch {
+	case err != nil:
+		return err
+	case n[0]+n[1]-n[2] > filelimit.Cells:
+		return filelimit.ErrCells
+	case n[3]+n[4]-n[5] > filelimit.Records:
+		return filelimit.ErrRecords
+	}
+	return nil
 }
 
 func (w *workbook) rows(part string) ([]Row, error) {
@@ -132,8 +153,8 @@ func (w *workbook) merge(rows []Row, area string) error {
 			return err
 		}
 		if right > left {
-			const mapCost = 10 // in cells
-			if err := w.spent.spend(mapCost, 0); err != nil {
+			// In cells: the map, and the names that each column under it gets if the row is a header.
+			if err := w.spent.spend(10+(right-left)/8, 0); err != nil {
 				return err
 			}
 			if rows[i].Spans == nil {
