@@ -20,6 +20,6 @@ type Chunk struct {
 // maxLabel bounds, in bytes, a heading or key path that is repeated for many chunks.
 const maxLabel = 600
 
-// maxApart is the number of chunks after which headings count as text, and records share chunks. Each chunk has a
+// MaxApart is the number of chunks after which headings count as text, and records share chunks. Each chunk has a
 // vector, so a file of short sections or rows would otherwise take hundreds of times its size.
-const maxApart = 100_000
+const MaxApart = 100_000

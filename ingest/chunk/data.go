@@ -8,7 +8,7 @@ import (
 )
 
 // Data cuts a JSON document into "key: value" lines, one chunk for each record (an element of an array) unless it
-// is too long or comes after maxApart. Fields outside records come before the records beside them. Nulls, empty
+// is too long or comes after MaxApart. Fields outside records come before the records beside them. Nulls, empty
 // strings and empty containers leave no trace, and an array position shows only in Locator. Invalid JSON gives no chunks.
 func Data(document []byte) []Chunk {
 	if !json.Valid(document) {
@@ -47,7 +47,7 @@ var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 type walker struct {
 	chunks []Chunk
 	spare  []piece // room for the lines of one record
-	// Past maxApart, pieces wait here to share chunks. They have the same headings, and each has its pointer.
+	// Past MaxApart, pieces wait here to share chunks. They have the same headings, and each has its pointer.
 	waiting  []piece
 	pointers []string
 	headings []string
@@ -89,7 +89,7 @@ func (w *walker) visit(v value, at place) {
 
 func (w *walker) emit(l lines, at place) {
 	pieces := pack(l.pieces, budget)
-	if len(w.chunks) < maxApart {
+	if len(w.chunks) < MaxApart {
 		w.chunks = appendChunks(w.chunks, pieces, at.headings, at.pointer)
 		return
 	}

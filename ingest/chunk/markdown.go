@@ -10,7 +10,7 @@ import (
 func Markdown(text string) []Chunk {
 	var o outline
 	for b := range blocks(strings.TrimPrefix(text, "\uFEFF")) {
-		if b.kind == heading && len(o.chunks) < maxApart {
+		if b.kind == heading && len(o.chunks) < MaxApart {
 			o.open(b)
 		} else if strings.TrimSpace(b.text) != "" {
 			o.add(b)

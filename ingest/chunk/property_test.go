@@ -89,13 +89,13 @@ func TestDataLosesNoValue(t *testing.T) {
 
 func TestTheRowsOfAHugeTableShareChunks(t *testing.T) {
 	var document, want strings.Builder
-	for i := range maxApart + 70_000 {
+	for i := range MaxApart + 70_000 {
 		fmt.Fprintf(&document, `{"id":%d,"cost":null},`, i)
 		fmt.Fprintf(&want, "id: %d\n\n", i)
 	}
 	chunks := Data([]byte(`{"empty":[],"East":[` + document.String() + `null],"West":[{"id":"last"}]}`))
 	last := chunks[len(chunks)-1]
-	if last.Text != "id: last" || last.Locator != "/West/0" || !slices.Equal(last.Headings, []string{"West"}) || len(chunks) > maxApart+2000 {
+	if last.Text != "id: last" || last.Locator != "/West/0" || !slices.Equal(last.Headings, []string{"West"}) || len(chunks) > MaxApart+2000 {
 		t.Fatalf("%d chunks end in %v", len(chunks), last)
 	}
 	within(t, chunks, "")
@@ -172,6 +172,34 @@ func FuzzData(f *testing.F) {
 		among := Data([]byte("[{}," + `{"r":` + document + `},["` + strings.Repeat("word ", neverFits/4) + `"]]`))
 		if len(among) <= len(alone) || fmt.Sprint(alone) != fmt.Sprint(among[:len(alone)]) {
 			t.Errorf("got %v alone, and %.300v among others", alone, among)
+		}
+	})
+}
+
+// Search goes by chunks and the data tools by stretches, so both must put a word in the same section.
+func FuzzStretches(f *testing.F) {
+	f.Add("# A\n## *B*\n```\n# no\n```\nC\n---\n- x\n\n  ", "\n\n# D")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		const word = "QZQ"
+		text := strings.ToValidUTF8(before+word+after, "")
+		if strings.Count(text, word) > 1 {
+			return
+		}
+		var joined string
+		var want []string
+		for _, s := range Stretches(text) {
+			if joined += s.Text; strings.Contains(s.Text, word) {
+				want = slices.DeleteFunc(slices.Clone(s.Headings), func(h string) bool { return h == "" })
+			}
+		}
+		if joined != strings.TrimPrefix(text, "\uFEFF") {
+			t.Fatalf("%q became %q", text, joined)
+		}
+		for _, c := range Markdown(text) {
+			// A heading with no text of its own opens the chunk of the one beneath it.
+			if strings.Contains(c.Text, word) && !slices.Equal(c.Headings[:min(len(want), len(c.Headings))], want) {
+				t.Errorf("%q puts it under %q, and its stretch under %q", text, c.Headings, want)
+			}
 		}
 	})
 }

@@ -29,7 +29,11 @@ func (p *Part) Chunks(content *storev1.Content) []index.Chunk {
 		add(nil, chunk.Chunk{Text: c.Text}, c.Vector)
 	}
 	for _, page := range content.GetPages() {
-		for _, c := range chunk.Markdown(page.Markdown) {
+		cut := chunk.Markdown(page.Markdown)
+		if len(p.Version.Sections) > 0 {
+			cut = cut[:min(len(cut), chunk.MaxApart)] // the section of any later one is not known
+		}
+		for _, c := range cut {
 			if page.Locator != "" {
 				c.Locator = page.Locator
 			}
@@ -72,7 +76,11 @@ func SectionOf(sections []*storev1.Section, c chunk.Chunk) int {
 func CheckSections(sections []*storev1.Section, pages ...*storev1.Page) error {
 	found := make([]bool, len(sections))
 	for _, page := range pages {
-		for _, c := range chunk.Markdown(page.Markdown) {
+		cut := chunk.Markdown(page.Markdown)
+		if len(sections) > 0 && len(cut) > chunk.MaxApart {
+			return fmt.Errorf("a text with sections may have at most %d chunks: split it", chunk.MaxApart)
+		}
+		for _, c := range cut {
 			c = OnPage(page, c)
 			n := SectionOf(sections, c)
 			if n == 0 {
