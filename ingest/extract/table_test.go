@@ -9,6 +9,7 @@ import (
 
 	"github.com/ambit-rag/ambit/ingest/extract"
 	"github.com/ambit-rag/ambit/ingest/extract/extracttest"
+	"github.com/ambit-rag/ambit/internal/rawjson"
 )
 
 func TestXLSX(t *testing.T) {
@@ -104,4 +105,62 @@ func TestAColumnStaysUnderItsName(t *testing.T) {
 			t.Fatalf("%s\ngave %s, %v", text, doc.Data, err)
 		}
 	}
+}
+
+// In any layout of words, figures and gaps, a cell is read once, under a name that stands in or is merged over its own
+// column. Only a name with nothing under it is lost.
+func FuzzTables(f *testing.F) {
+	f.Add("a\n\naaa\na00\na0\n\n\naa\n0a")
+	f.Add("aa  a\n aaa\na000a")
+	f.Add("aa\na0 aa\na0 a0\na0 a0")
+	f.Fuzz(func(t *testing.T, layout string) {
+		type place struct{ x, y int }
+		const width, height = 8, 26
+		places, text := map[string]place{}, "sep=,\n"
+		for y, line := range strings.SplitN(layout, "\n", height) {
+			cells := make([]string, width)
+			for x, kind := range []byte(line[:min(len(line), width)]) {
+				cells[x] = []string{fmt.Sprint(10_000 + 100*y + x), fmt.Sprintf("%c%c", 'a'+y, 'a'+x), ""}[kind%3] // as for 0, a and a space
+				places[cells[x]] = place{x, y}
+			}
+			text += strings.Join(cells, ",") + "\n"
+		}
+		delete(places, "")
+		doc, err := extract.Text("a.csv", text)
+		if err != nil {
+			t.Fatalf("%s\ngave %v", text, err)
+		}
+		values, notes := map[place]bool{}, ""
+		var walk func(value string, names []string)
+		walk = func(value string, names []string) {
+			for key, member := range rawjson.Members(value) {
+				if key == "_note" {
+					notes += member
+				} else {
+					walk(member, append(names, key))
+				}
+			}
+			if rawjson.IsContainer(value) {
+				return
+			}
+			at, known := places[strings.Trim(value, `"`)]
+			for i, name := range names {
+				head, named := places[name]
+				merged := head.x < at.x && i < len(names)-1
+				known = known && (!named || head.x == at.x || merged)
+			}
+			if !known || values[at] {
+				t.Fatalf("%s\nmisplaces %s in %s", text, value, doc.Data)
+			}
+			values[at] = true
+		}
+		if doc.Data != nil {
+			walk(string(doc.Data), nil)
+		}
+		for cell, at := range places {
+			if !values[at] && !strings.Contains(notes, cell) && (values[place{at.x - 1, at.y}] || values[place{at.x + 1, at.y}]) {
+				t.Fatalf("%s\nloses %s in %s", text, cell, doc.Data)
+			}
+		}
+	})
 }

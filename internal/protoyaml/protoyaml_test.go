@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/ambit-rag/ambit/internal/protoyaml"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -60,4 +61,22 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		_, err := read(text)
 		require.ErrorContains(t, err, want, text)
 	}
+}
+
+// Whatever is accepted is a message that can be sent, and what is refused is refused with its line.
+func FuzzDecode(f *testing.F) {
+	f.Add("tools: &a [search, 'a, b?']\non_behalf_of: yes\ncalls_per_second: 1e3\npath_rules:\n- {path: /a?, permission: allow}")
+	f.Fuzz(func(t *testing.T, text string) {
+		root, err := protoyaml.Parse([]byte(text))
+		if err != nil {
+			return
+		}
+		var agent ambitv1.Agent
+		if err := protoyaml.Decode(root, &agent, nil); err != nil {
+			require.Regexp(t, `^line [1-9]`, err.Error())
+			return
+		}
+		_, err = proto.Marshal(&agent)
+		require.NoError(t, err)
+	})
 }
