@@ -7,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/ambit-rag/ambit/acl"
+	"github.com/ambit-rag/ambit/internal/fault"
+	"github.com/ambit-rag/ambit/internal/filelimit"
 	"github.com/ambit-rag/ambit/internal/state"
 	storev1 "github.com/ambit-rag/ambit/proto/ambit/store/v1"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -57,6 +60,8 @@ type Change struct {
 
 	origin   Origin
 	sequence int64
+	// size is that of the content that it stores.
+	size int
 	// problem says why the text of an upsert cannot be served.
 	problem string
 	refusal error
@@ -64,17 +69,28 @@ type Change struct {
 	apply func(*state.Tx) (changed bool, err error)
 }
 
-// Prepare does the slow part of each event, which needs no lock. It fails only if the context ends.
+// maxBatchBytes bounds the content that one batch holds until it is applied. Any one file fits.
+const maxBatchBytes = 2 * filelimit.TextBytes
+
+// Prepare does the slow part of each event, which needs no lock. It fails only if the context ends, or if several
+// files together are too large.
 func (w Writer) Prepare(ctx context.Context, tenant *state.Tenant, origin Origin, events []*ambitv1.Event) ([]*Change, error) {
 	var zone *time.Location
 	tenant.Read(func(s *state.State, _ int64) { zone = s.Zone })
 	changes := make([]*Change, len(events))
-	var group errgroup.Group
+	var held atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, event := range events {
 		group.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
 			changes[i] = &Change{origin: origin, sequence: event.GetSequence()}
 			changes[i].refusal = w.prepare(ctx, changes[i], event, zone)
+			if held.Add(int64(changes[i].size)) > maxBatchBytes {
+				return fault.Invalid("the files of a batch may hold at most %d MiB of text: send fewer at once", maxBatchBytes>>20)
+			}
 			return ctx.Err()
 		})
 	}

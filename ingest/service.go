@@ -7,11 +7,15 @@ import (
 	"io"
 	"slices"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/proto"
+
 	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/ingest/indexer"
 	"github.com/ambit-rag/ambit/internal/audit"
 	"github.com/ambit-rag/ambit/internal/auth"
 	"github.com/ambit-rag/ambit/internal/fault"
+	"github.com/ambit-rag/ambit/internal/memory"
 	"github.com/ambit-rag/ambit/internal/models"
 	"github.com/ambit-rag/ambit/internal/state"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -38,9 +42,14 @@ func (s *Service) PushEvents(ctx context.Context, request *ambitv1.PushEventsReq
 	if len(request.Events) > MaxEvents {
 		return nil, fault.Invalid("a batch may have at most %d events: send several", MaxEvents)
 	}
+	release, admitted := memory.Admit(ctx, proto.Size(request))
+	if !admitted {
+		return nil, fault.New(codes.Unavailable, "the server has no memory for another large batch just now: try again, or send fewer at once")
+	}
+	defer release()
 	caller := auth.From(ctx)
 	results, err := s.Writer.Apply(ctx, caller.Tenant, originOf(caller), request.Events)
-	if err != nil {
+	if release(); err != nil {
 		return nil, err
 	}
 	var outcome indexer.Outcome

@@ -15,6 +15,8 @@ import (
 	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/freshness"
 	"github.com/ambit-rag/ambit/ingest/chunk"
+	"github.com/ambit-rag/ambit/ingest/extract"
+	"github.com/ambit-rag/ambit/internal/memory"
 	"github.com/ambit-rag/ambit/internal/state"
 	storev1 "github.com/ambit-rag/ambit/proto/ambit/store/v1"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -33,6 +35,13 @@ func (w Writer) prepareUpsert(ctx context.Context, c *Change, given *ambitv1.Ups
 	u := &upsert{Change: c, hash: given.Hash}
 	if min(len(given.Text), 1)+min(len(given.Content), 1)+min(len(given.Chunks), 1) > 1 {
 		return errors.New("give only one of text, content and chunks")
+	}
+	if size := len(given.Text) + len(given.Content); size > 0 {
+		release, err := memory.Reserve(ctx, extract.Weight(c.Path, size, given.Text != ""))
+		if err != nil {
+			return err
+		}
+		defer release()
 	}
 	if u.hash == "" && len(given.Chunks) == 0 {
 		u.hash = Hash(append(given.Content[:len(given.Content):len(given.Content)], given.Text...))
@@ -93,6 +102,7 @@ func (u *upsert) finish(content *storev1.Content, problem error) (err error) {
 	if u.content, err = proto.Marshal(content); err != nil {
 		return err
 	}
+	u.size = len(u.content)
 	sum := sha256.Sum256(u.content)
 	v.ContentHash, v.Structured = sum[:], len(content.Data) > 0
 	if u.origin.Source != "" {

@@ -102,7 +102,23 @@ func Supported(name string) bool {
 	return known && ext != "" && !strings.HasPrefix(base, ".") && !strings.HasPrefix(base, "~$")
 }
 
-// heavy bounds how many binary or large files are open at once, and with that the memory they take.
+// Weight estimates from above the memory that it takes to read a file of the given size. Little can be told from the
+// size of one that is compressed or has merged cells, and nothing from that of a PDF, which a mail may hold.
+func Weight(name string, size int, decoded bool) int {
+	const most = 1 << 30
+	ext := extension(name)
+	switch f, _ := formatOf(ext); {
+	case Plain(name, decoded):
+		return 8 * size
+	case ext == ".pdf", ext == ".eml":
+		return min(filelimit.PDFMemory*5/4+8*size, most)
+	case f.binary != nil:
+		return min(2*filelimit.TextBytes+256*size, most)
+	}
+	return min(128*size, most)
+}
+
+// heavy bounds how many binary or large files are open at once, so that each has a processor for its limit on time.
 var heavy = make(chan struct{}, min(4, runtime.GOMAXPROCS(0)))
 
 // File reads a file in the format that its name's extension gives; with no extension it is text. The error is
@@ -116,14 +132,14 @@ func File(ctx context.Context, name string, data []byte) (Document, error) {
 			return Document{}, ctx.Err()
 		}
 	}
-	limited, cancel := context.WithTimeout(ctx, MaxDuration)
+	limited, cancel := context.WithTimeout(ctx, filelimit.Duration)
 	defer cancel()
 	doc, err := readFile(limited, name, data)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return Document{}, ctx.Err()
 	case err != nil && limited.Err() != nil:
-		return Document{}, filelimit.Over("reading it takes more than %v", MaxDuration)
+		return Document{}, filelimit.Over("reading it takes more than %v", filelimit.Duration)
 	}
 	return doc, err
 }
@@ -163,7 +179,7 @@ func Text(name, text string) (Document, error) {
 
 // guarded runs a reader on input of the given size, and holds it to the package's promises.
 func guarded(size int, read func() (Document, error)) (doc Document, err error) {
-	if size > MaxBytes {
+	if size > filelimit.Bytes {
 		return Document{}, filelimit.ErrBytes
 	}
 	defer func() {
@@ -185,7 +201,7 @@ func guarded(size int, read func() (Document, error)) (doc Document, err error) 
 			doc.Sections = append(doc.Sections, Section{clean(s.Locator), clean(s.Markdown)})
 		}
 	}
-	if total > MaxTextBytes {
+	if total > filelimit.TextBytes {
 		return Document{}, filelimit.ErrTextBytes
 	}
 	return doc, nil

@@ -89,7 +89,7 @@ func checkData(data []byte) error {
 			values, repeated, key = values+1, repeated+paths[len(paths)-1], 0
 		case c == '[' || c == '{':
 			paths, containers, key = append(paths, paths[len(paths)-1]+key+1), containers+1, 0
-			if len(paths) > MaxDepth+1 {
+			if len(paths) > filelimit.Depth+1 {
 				return filelimit.ErrDepth
 			}
 		case c == ']' || c == '}':
@@ -101,7 +101,7 @@ func checkData(data []byte) error {
 		return filelimit.Over("it holds more than %d values", filelimit.Cells)
 	case containers > filelimit.Records:
 		return filelimit.ErrRecords
-	case repeated > MaxTextBytes:
+	case repeated > filelimit.TextBytes:
 		return filelimit.ErrTextBytes
 	}
 	return nil

@@ -7,15 +7,7 @@ import (
 	"github.com/ambit-rag/ambit/internal/filelimit"
 )
 
-// Limits on one file. Past these, or the others of package filelimit, it is refused with ErrLimit.
-const (
-	MaxBytes     = filelimit.Bytes
-	MaxTextBytes = filelimit.TextBytes
-	MaxDepth     = filelimit.Depth
-	MaxDuration  = filelimit.Duration
-)
-
-// Causes that callers may tell apart with errors.Is.
+// Causes that callers may tell apart with errors.Is. ErrLimit stands for any limit of package filelimit.
 var (
 	ErrLimit       = filelimit.ErrLimit
 	ErrEncrypted   = filelimit.ErrEncrypted

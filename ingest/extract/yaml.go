@@ -54,7 +54,7 @@ func (c *yamlConverter) visit(n *yaml.Node, depth int) (*yaml.Node, error) {
 	if c.spent += len(n.Value) + 4; c.spent > c.allowed {
 		return nil, filelimit.Over("its aliases expand to more than %d MiB", c.allowed>>20)
 	}
-	if n.Kind != yaml.ScalarNode && depth >= MaxDepth {
+	if n.Kind != yaml.ScalarNode && depth >= filelimit.Depth {
 		return nil, filelimit.ErrDepth
 	}
 	return n, nil

@@ -6,13 +6,15 @@ import (
 
 	"github.com/ambit-rag/ambit/internal/catalog"
 	"github.com/ambit-rag/ambit/internal/state"
+	"github.com/ambit-rag/ambit/retrieval/index"
 )
 
 // textsPerSave bounds the embedding that a crash can waste.
 const textsPerSave = 512
 
-// embed stores a vector in the catalog for each chunk of the tasks that lacks one.
-func (g *generation) embed(tasks []task) error {
+// embed stores a vector in the catalog for each chunk of the tasks that lacks one. It calls chunked before the slow
+// part, which may take hours.
+func (g *generation) embed(tasks []task, chunked func()) error {
 	var entries []*state.Entry
 	for _, t := range tasks {
 		if t.want != nil && !t.have.Stamp.Complete {
@@ -20,21 +22,21 @@ func (g *generation) embed(tasks []task) error {
 		}
 	}
 	built, err := g.build(entries)
-	if err != nil {
+	if chunked(); err != nil {
 		return err
 	}
-	texts, vectors := map[catalog.TextHash]string{}, map[catalog.TextHash][]float32{}
+	chunks, vectors := map[catalog.TextHash]*index.Chunk{}, map[catalog.TextHash][]float32{}
 	var missing []catalog.TextHash
 	for _, b := range built {
 		for i, c := range b.chunks {
-			if _, listed := texts[b.hashes[i]]; c.Vector == nil && !listed {
-				texts[b.hashes[i]], missing = embedded(c), append(missing, b.hashes[i])
+			if c.Vector == nil && chunks[b.hashes[i]] == nil {
+				chunks[b.hashes[i]], missing = c, append(missing, b.hashes[i])
 			}
 		}
 	}
 	for share := range slices.Chunk(missing, textsPerSave) {
 		clear(vectors)
-		if err := g.obtain(share, texts, vectors); err != nil {
+		if err := g.obtain(share, chunks, vectors); err != nil {
 			return err
 		}
 		if err := g.save(built, vectors, share[len(share)-1] == missing[len(missing)-1]); err != nil {
@@ -45,7 +47,7 @@ func (g *generation) embed(tasks []task) error {
 }
 
 // obtain finds each vector in another document, or else makes it.
-func (g *generation) obtain(hashes []catalog.TextHash, texts map[catalog.TextHash]string, vectors map[catalog.TextHash][]float32) error {
+func (g *generation) obtain(hashes []catalog.TextHash, chunks map[catalog.TextHash]*index.Chunk, vectors map[catalog.TextHash][]float32) error {
 	known, err := g.t.catalog.VectorsFor(g.ctx, g.t.mirror.UID, hashes)
 	if err != nil {
 		return err
@@ -57,7 +59,7 @@ func (g *generation) obtain(hashes []catalog.TextHash, texts map[catalog.TextHas
 	var inputs []string
 	for _, hash := range hashes {
 		if vectors[hash] == nil {
-			unknown, inputs = append(unknown, hash), append(inputs, texts[hash])
+			unknown, inputs = append(unknown, hash), append(inputs, embedded(chunks[hash]))
 		}
 	}
 	if len(inputs) == 0 {

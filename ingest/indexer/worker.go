@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ambit-rag/ambit/internal/memory"
 	"github.com/ambit-rag/ambit/internal/state"
 	"github.com/ambit-rag/ambit/retrieval/index"
 )
@@ -21,6 +22,9 @@ var batchSizes = [lanes]int{128, 16}
 
 // batchBytes bounds the content of a batch, which passes it by one entry at most.
 var batchBytes = 16 << 20
+
+// weight is about the memory that one byte of content takes on its way into an index.
+const weight = 32
 
 // task is an entry as a worker finds it. Want is nil if it should go.
 type task struct {
@@ -97,9 +101,15 @@ func (g *generation) work(lane int) bool {
 // do carries out the jobs, but for the others that do not fit in one batch or that another replica holds.
 func (g *generation) do(lane int, jobs map[uint64]*job) (others map[uint64]*job, err error) {
 	t, mine := g.t, maps.Clone(jobs)
-	if err := g.trim(mine); err != nil {
+	size, err := g.trim(mine)
+	if err != nil {
 		return nil, err
 	}
+	free, err := memory.Reserve(g.ctx, weight*size)
+	if err != nil {
+		return nil, err
+	}
+	defer free()
 	if lane == embedLane || g.shared() {
 		name := func(id uint64) string { return fmt.Sprint(lane, "/", state.LedgerID(g.spec.Name, id)) }
 		var names []string
@@ -124,16 +134,13 @@ func (g *generation) do(lane int, jobs map[uint64]*job) (others map[uint64]*job,
 	var tasks []task
 	t.mirror.Read(func(s *state.State, _ int64) { tasks = g.tasks(s, mine) })
 	if lane == embedLane {
-		return others, g.embed(tasks)
+		return others, g.embed(tasks, free)
 	}
 	return others, g.writeLocal(tasks)
 }
 
-// trim removes the jobs that would take a batch beyond batchBytes.
-func (g *generation) trim(jobs map[uint64]*job) error {
-	if len(jobs) == 1 {
-		return nil
-	}
+// trim removes the jobs that would take a batch beyond batchBytes, and returns the size of the rest.
+func (g *generation) trim(jobs map[uint64]*job) (total int, err error) {
 	var tasks []task
 	g.t.mirror.Read(func(s *state.State, _ int64) { tasks = g.tasks(s, jobs) })
 	tasks = slices.DeleteFunc(tasks, func(t task) bool { return t.want == nil || (t.stage == writing && !t.rewrites()) })
@@ -144,16 +151,16 @@ func (g *generation) trim(jobs map[uint64]*job) error {
 		}
 	}
 	sizes, err := g.t.catalog.Sizes(g.ctx, g.t.mirror.UID, versions)
-	total := 0
 	for _, t := range tasks {
 		if total >= batchBytes {
 			delete(jobs, t.id)
+			continue
 		}
 		for _, part := range t.want.Parts {
 			total += sizes[part.Version.Id]
 		}
 	}
-	return err
+	return total, err
 }
 
 func (g *generation) tasks(s *state.State, jobs map[uint64]*job) (tasks []task) {

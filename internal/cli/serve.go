@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ambit-rag/ambit/internal/memory"
 	"github.com/ambit-rag/ambit/internal/metrics"
 	"github.com/ambit-rag/ambit/internal/server"
 )
@@ -64,6 +65,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50) // the heap is mostly the mirror of the catalog, which Go's default would double
 	}
+	memory.FitContainer()
 	certificate, err := f.certificate()
 	if err != nil {
 		return err

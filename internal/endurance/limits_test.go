@@ -3,28 +3,39 @@
 package endurance
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/ambit-rag/ambit/ingest/extract/extracttest"
 	"github.com/ambit-rag/ambit/internal/server/servertest"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
 )
 
-// capped is a server that must live within 1 GiB, with an agent from which a column is hidden.
-type capped struct{ *node }
+// capped is a server that must live within so many MiB, with an agent from which a column is hidden.
+type capped struct {
+	*node
+	most int
+}
 
-func startCapped(t *testing.T) capped {
+func startCapped(t *testing.T) capped { return startWithin(t, 1024, 600) }
+
+func startWithin(t *testing.T, most, goLimit int) capped {
 	cache, _ := os.UserCacheDir() // of the compiled PDF reader
-	c := capped{newNode(t, "GOMEMLIMIT=600MiB", "XDG_CACHE_HOME="+cache).start().withTenant()}
+	c := capped{newNode(t, fmt.Sprintf("GOMEMLIMIT=%dMiB", goLimit), "XDG_CACHE_HOME="+cache).start().withTenant(), most}
 	require.Empty(t, c.refusal("PUT agents/shop", `{"path_rules": [{"path": "/", "permission": "allow"}, {"path": "/**/Cost", "permission": "deny"}]}`))
 	return c
 }
@@ -72,9 +83,15 @@ func (c capped) lives(when string) {
 	var peak, user, system int
 	_, err := fmt.Sscan(strings.Fields(line)[0]+" "+strings.Join(strings.Fields(string(stat))[13:15], " "), &peak, &user, &system)
 	require.NoError(c.t, err)
-	if c.t.Logf("%s: %.1f s of CPU, %d MiB at the peak", when, float64(user+system)/100, peak>>10); peak > 1<<20 {
-		c.t.Error("that is more than 1 GiB")
+	if c.t.Logf("%s: %.1f s of CPU, %d MiB at the peak", when, float64(user+system)/100, peak>>10); peak>>10 > c.most && !raceDetector() {
+		c.t.Errorf("that is more than %d MiB", c.most)
 	}
+}
+
+// raceDetector reports whether the detector's shadow memory, several times the program's own, is part of the peak.
+func raceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func TestFileLimits(t *testing.T) {
@@ -90,6 +107,51 @@ func TestFileLimits(t *testing.T) {
 			c.lives("and then under")
 		})
 	}
+}
+
+// The server has the GOMEMLIMIT that it gives itself in a container of 2 GiB. Over HTTP, every file waits its turn.
+// Over gRPC, one that finds no room is refused, and is sent again.
+func TestLargeFilesAtOnce(t *testing.T) {
+	if size(0, 1) == 0 {
+		t.Skip("set AMBIT_TEST_FULL=1")
+	}
+	c := startWithin(t, 2048, 2048*6/10)
+	var sends []func()
+	for _, shape := range slices.Concat(extracttest.Limits, extracttest.Bombs) {
+		copies := map[string]int{"bytes.md": 4, "rows.csv": 1, "rows.xlsx": 1, "unpacked.docx": 1, "inflating.pdf": 1}[shape.Name]
+		if copies == 0 {
+			continue
+		}
+		content := []byte(shape.Make(shape.Size))
+		encoded := base64.StdEncoding.EncodeToString(content)
+		for i := range copies {
+			sends = append(sends, func() {
+				const body = `{"events": [{"upsert": {"path": "/http/%d/%s", "access": {"public": true}, "content": "%s"}}]}`
+				assert.Empty(t, c.refusal("POST events", fmt.Sprintf(body, i, shape.Name, encoded)))
+			}, func() {
+				upsert := &ambitv1.Upsert{Path: fmt.Sprintf("/grpc/%d/%s", i, shape.Name), Content: content, Access: &ambitv1.Access{Public: true}}
+				request := &ambitv1.PushEventsRequest{Tenant: "acme", Events: []*ambitv1.Event{{Change: &ambitv1.Event_Upsert{Upsert: upsert}}}}
+				_, err := c.api().PushEvents(c.admin, request)
+				for ; status.Code(err) == codes.Unavailable && c.running(); _, err = c.api().PushEvents(c.admin, request) {
+					time.Sleep(10 * time.Second)
+				}
+				assert.NoError(t, err)
+			})
+		}
+	}
+	var sending sync.WaitGroup
+	for _, send := range sends {
+		sending.Go(send)
+	}
+	sending.Wait()
+	for pending := true; pending; time.Sleep(time.Second) {
+		status, err := c.api().GetStatus(c.admin, &ambitv1.GetStatusRequest{Tenant: "acme"})
+		require.NoError(t, err)
+		require.Len(t, status.Failures, 2, "only the PDFs cannot be read")
+		require.EqualValues(t, len(sends), status.Documents)
+		pending = status.Pending > 0
+	}
+	c.lives(fmt.Sprint(len(sends), " files"))
 }
 
 func TestBombs(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// Limits on one file. docs/formats.md lists them for users.
+// Limits on one file. docs/limits.md lists them for users.
 const (
 	// Bytes bounds the file itself.
 	Bytes = 64 << 20

@@ -19,6 +19,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/ambit-rag/ambit/internal/fault"
+	"github.com/ambit-rag/ambit/internal/memory"
 	"github.com/ambit-rag/ambit/internal/metrics"
 )
 
@@ -29,6 +30,8 @@ const (
 	// keylessBytes is what the server reads of an HTTP body, or of a gRPC connection, without a valid key.
 	keylessBytes   = 256 << 10
 	maxHeaderBytes = 64 << 10
+	// uploadTime is how long a large body may take to arrive, as others may be waiting for its memory.
+	uploadTime = 10 * time.Minute
 )
 
 // familiar holds the hashes of the keys that were valid within the last minute.
@@ -78,7 +81,7 @@ func (s *Services) isKeyless(r *http.Request) bool {
 	return pattern != ""
 }
 
-// screen refuses a large HTTP request that has no valid key, before its body is read.
+// screen refuses a large HTTP request that has no valid key, before its body is read, and has others take turns.
 func (s *Services) screen(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		limit := int64(MaxMessageBytes)
@@ -94,6 +97,16 @@ func (s *Services) screen(next http.Handler) http.Handler {
 		if r.ContentLength > limit {
 			refuse(w, fault.Invalid("a request may have at most %d MB: send fewer events at once", MaxMessageBytes>>20))
 			return
+		}
+		if r.ContentLength > memory.LargeRequest && !s.isKeyless(r) {
+			ctx, release, err := memory.AwaitBody(r.Context(), r.ContentLength)
+			if err != nil {
+				refuse(w, fault.Public(ctx, "HTTP", err))
+				return
+			}
+			defer release()
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadTime)) // net/http lifts it after the body
+			r = r.WithContext(ctx)
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, limit)
 		next.ServeHTTP(w, r)

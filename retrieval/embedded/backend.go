@@ -17,6 +17,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/ambit-rag/ambit/internal/memory"
 	"github.com/ambit-rag/ambit/retrieval/index"
 )
 
@@ -41,7 +42,9 @@ func New(dir string) (*Backend, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the index folder: %w", err)
 	}
-	return &Backend{dir: dir, tuning: defaultTuning, heavy: make(chan struct{}, 1)}, nil
+	b := &Backend{dir: dir, tuning: defaultTuning, heavy: make(chan struct{}, 1)}
+	b.tuning.copyBytes = min(b.tuning.copyBytes, memory.OutsideHeap())
+	return b, nil
 }
 
 // storedSpec is the content of specFile. Order rises with each index that a tenant gets.
