@@ -192,7 +192,7 @@ func (s *scan) apply(tx *state.Tx, u *update, orphans *[]*file) {
 		u.change = s.withhold(u, "its parent is yet to be read")
 	}
 	moved := u.move != nil && u.move.Apply(tx).Outcome == ingest.Applied
-	hint, result := u.hint[:], u.change.Apply(tx)
+	hint, result := u.hint.stored(), u.change.Apply(tx)
 	if refusal := result.Error; result.Outcome == ingest.Refused {
 		// The old text must go all the same. The cause may lie outside the file, so it is tried again.
 		if hint, result = nil, s.withhold(u, refusal).Apply(tx); result.Outcome == ingest.Refused {
@@ -228,7 +228,7 @@ func (s *scan) keep(tx *state.Tx, u *update) {
 	switch {
 	case u.unfetched == nil:
 		s.result.Unchanged++
-		ingest.Mark(tx, u.path, u.hint[:], "")
+		ingest.Mark(tx, u.path, u.hint.stored(), "")
 	case u.doc == nil:
 		s.report(u.path, u.unfetched.Error())
 	default:

@@ -141,7 +141,7 @@ func TestRowsAreRecordsWithFields(t *testing.T) {
 	for text, want := range map[string]string{
 		"SELECT id, name, team AS acess_groups FROM products":                     "acess_groups",
 		"SELECT name FROM products":                                               "needs a path or an id",
-		"SELECT generate_series(1, 1e12::bigint) AS n":                            "needs a path or an id",
+		"SELECT generate_series(1, 1e12::bigint) AS id":                           "or 2000000 rows",
 		"SELECT generate_series(1, 1e6::int) AS id, repeat('x', 1 << 22) AS note": "more than 256 MiB",
 		"SELECT nextval('n') AS id":                                               "read-only",
 	} {

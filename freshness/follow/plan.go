@@ -27,6 +27,9 @@ const readers = 4
 // hint is stored with a document: a hash of its item's stamp, then one of what is stated about it from outside.
 type hint [16]byte
 
+// stored returns a copy. A slice of a file's own hint would keep the whole listing in memory for as long as the document.
+func (h *hint) stored() []byte { return bytes.Clone(h[:]) }
+
 func (h *hint) sameFields(doc *storev1.Document) bool {
 	return len(doc.GetHint()) == len(h) && bytes.Equal(doc.Hint[8:], h[8:])
 }

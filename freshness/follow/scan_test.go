@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -268,4 +269,24 @@ func TestTheServersOwnFolderIsPassedOver(t *testing.T) {
 	w.write("a.md", "memo", "data/b.md", "memo")
 	w.mount(`"schedule": "manual", "access": {"public": true}`)
 	w.syncs("ok added=1")
+}
+
+// It measures the heap, so it runs alone.
+func TestAChangedDocumentDoesNotKeepItsListing(t *testing.T) {
+	const others = 2000
+	w := wiki(t, numbered(strings.Repeat("x", 200)+"%d.bin", others, "")...)
+	heapAfter := func(name string) int64 {
+		w.write(name, "apple")
+		w.syncs("ok added=1")
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // and with it what the pools hold
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before, grown := heapAfter("first.md"), int64(0)
+	for i := range 20 {
+		grown = heapAfter(fmt.Sprint(i, ".md")) - before
+	}
+	require.Less(t, grown, int64(10*others*200), "twenty listings take more than four times that")
 }

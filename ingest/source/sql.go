@@ -33,7 +33,23 @@ func openQuery(config *ambitv1.QuerySource) (Source, error) {
 
 func (query) Close() error { return nil }
 
-func (q query) List(ctx context.Context) (items []Item, err error) {
+func (q query) List(ctx context.Context) ([]Item, error) {
+	rows, err := q.rows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]Item, len(rows))
+	for i, row := range rows {
+		if items[i], err = rowItem(gjson.Parse(row)); err != nil {
+			return nil, err
+		}
+		rows[i] = "" // so that the result is not held twice
+	}
+	return items, nil
+}
+
+// rows returns each row as a JSON object.
+func (q query) rows(ctx context.Context) (all []string, err error) {
 	address, err := Secret(q.Url)
 	if err != nil {
 		return nil, err
@@ -59,20 +75,15 @@ func (q query) List(ctx context.Context) (items []Item, err error) {
 	}
 	var row string
 	size := 0
-	_, err = pgx.ForEachRow(rows, []any{&row}, func() (err error) {
-		defer func() {
-			if err != nil {
-				cancel() // or the driver would read all the other rows first
-			}
-		}()
-		if size += len(row); size > maxResultBytes || len(items) == maxItems {
+	_, err = pgx.ForEachRow(rows, []any{&row}, func() error {
+		if size += len(row); size > maxResultBytes || len(all) == maxItems {
+			cancel() // or the driver would read all the other rows first
 			return fmt.Errorf("the result has more than %d MiB or %d rows: split it into several sources", maxResultBytes>>20, maxItems)
 		}
-		item, err := rowItem(gjson.Parse(row))
-		items = append(items, item)
-		return err
+		all = append(all, row)
+		return nil
 	})
-	return items, err
+	return all, err
 }
 
 // rowItem makes a row's document: its text, with the other columns as metadata, or else a record of those columns. An
