@@ -92,15 +92,16 @@ type hearing struct {
 
 // hear is ask, but spares a case's other baits the same search.
 func (t *trial) hear(ctx context.Context, h hearing) ([]passage, error) {
+	const keptHits = 20_000
 	if hits, known := t.heard[h]; known {
 		return hits, nil
 	}
-	if t.heard == nil || len(t.heard) == 10*maxWitnesses {
-		t.heard = map[hearing][]passage{}
+	if t.heard == nil || t.heardHits > keptHits {
+		t.heard, t.heardHits = map[hearing][]passage{}, 0
 	}
 	hits, _, err := t.ask(ctx, h.world, h.who)
 	if err == nil {
-		t.heard[h] = hits
+		t.heard[h], t.heardHits = hits, t.heardHits+len(hits)+1
 	}
 	return hits, err
 }

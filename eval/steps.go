@@ -66,7 +66,8 @@ func (b *sandbox) take(ctx context.Context, step *ambitv1.TrapStep) (problem str
 	}
 	b.forget()
 	b.settle(ctx)
-	return "", err
+	// Nothing else writes this tenant's trail, and searches are refused once too much of it waits.
+	return "", errors.Join(err, b.search.Gates.Audit.Flush(ctx))
 }
 
 func (b *sandbox) push(ctx context.Context, event *ambitv1.Event) error {

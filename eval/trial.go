@@ -30,7 +30,8 @@ type trial struct {
 	query         string
 	must, mustNot []*target
 	// heard holds what witnesses have retrieved, which is the same for every bait.
-	heard map[hearing][]passage
+	heard     map[hearing][]passage
+	heardHits int
 }
 
 func (t *trial) run(ctx context.Context, live *world) (err error) {
