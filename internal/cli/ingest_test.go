@@ -87,7 +87,9 @@ func TestIngestShowsNoTextToTheReadersOfAnother(t *testing.T) {
 
 func TestIngestNarrowsBeforeItPushesAndErasesBeforeItWidens(t *testing.T) {
 	sh := withTenant(t)
-	actions := func() string { return sh.json("audit --action upsert,set_access,delete --limit 2", "events.#.action|@reverse") }
+	actions := func() string {
+		return sh.json("audit --action upsert,set_access,delete --limit 2", "events.#.action|@reverse")
+	}
 	sh.write("wiki/a.md", "refund")
 	sh.write("wiki/b.md", "refund")
 	sh.ok("ingest wiki --public")
