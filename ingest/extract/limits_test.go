@@ -36,6 +36,20 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 	}
 }
 
+// The first cell is damaged, so only a refusal that comes before the parsing can name the limit.
+func TestAWorkbookPastALimitIsRefusedUnparsed(t *testing.T) {
+	for value, want := range map[string]error{"1": extract.ErrLimit, "": extract.ErrDamaged} {
+		var sheet strings.Builder
+		sheet.WriteString(`<row><c t="s"><v>9</v></c></row>`)
+		for i := range 1_000_000 {
+			fmt.Fprintf(&sheet, `<row s="%d"><c><v>%s</v></c></row>`, i/16, value)
+		}
+		if _, err := extract.File(t.Context(), "a.xlsx", []byte(extracttest.XLSX(sheet.String()))); !errors.Is(err, want) {
+			t.Errorf("with cells of %q: got %v", value, err)
+		}
+	}
+}
+
 // docxOf puts the same XML in a document's body, notes, chart and numbering.
 func docxOf(body string) string {
 	link := extracttest.Link

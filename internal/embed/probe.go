@@ -21,7 +21,6 @@ const (
 
 // Traits describe a model. They come from fixed probe texts, so they depend on no tenant's documents.
 type Traits struct {
-	Dimensions int
 	// Centre is the mean of the probe passages' vectors: the part that all of the model's vectors share.
 	Centre []float32
 	// Signature is the vector of one fixed text. Compare two with SameModel.
@@ -54,7 +53,7 @@ func Profile(ctx context.Context, model Embedder) (Traits, error) {
 		}
 	}
 	spread := max(deviation(questions, passages)/defaultDeviation, minSpread)
-	return Traits{Dimensions: len(signature), Centre: centre, Signature: signature, Spread: float32(spread)}, nil
+	return Traits{Centre: centre, Signature: signature, Spread: float32(spread)}, nil
 }
 
 // Signature embeds one fixed text. It shows when another model answers under the same name.

@@ -13,7 +13,7 @@ import (
 func TestTraitsTellModelsApart(t *testing.T) {
 	profile := func(name string, dimensions int) embed.Traits {
 		traits, err := embed.Profile(t.Context(), embedtest.New(name, dimensions))
-		if err != nil || traits.Dimensions != dimensions || len(traits.Centre) != dimensions || traits.Spread <= 0 {
+		if err != nil || len(traits.Signature) != dimensions || len(traits.Centre) != dimensions || traits.Spread <= 0 {
 			t.Fatalf("got %+v, %v", traits, err)
 		}
 		return traits

@@ -69,7 +69,7 @@ func WriteXLSX(w io.Writer, rows [][]string) error {
 			if len([]rune(text)) > excelize.TotalCellChars {
 				return fmt.Errorf("cell %s is longer than a workbook allows: write CSV instead", cell)
 			}
-			if err := f.SetCellStr(sheet, cell, escaped.ReplaceAllString(text, "_x005F$0")); err != nil {
+			if err := f.SetCellStr(sheet, cell, grid.Escaped.ReplaceAllString(text, "_x005F$0")); err != nil {
 				return err
 			}
 		}
@@ -84,6 +84,3 @@ func WriteXLSX(w io.Writer, rows [][]string) error {
 	}
 	return f.Write(w)
 }
-
-// escaped matches text that a workbook would read as the code of a character.
-var escaped = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)

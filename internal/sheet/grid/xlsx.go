@@ -197,7 +197,8 @@ func (w *workbook) value(c *office.Node) (string, error) {
 // Uncalculated stands for a formula that a program wrote without its result.
 const Uncalculated = "#UNCALCULATED"
 
-var escaped = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+// Escaped matches text that a workbook reads as the code of a character.
+var Escaped = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
 // richText joins the runs of a string, without the phonetic guides beside them.
 func richText(n *office.Node) string {
@@ -209,7 +210,7 @@ func richText(n *office.Node) string {
 	}
 	text := b.String()
 	if strings.Contains(text, "_x") {
-		text = escaped.ReplaceAllStringFunc(text, func(code string) string {
+		text = Escaped.ReplaceAllStringFunc(text, func(code string) string {
 			r, _ := strconv.ParseUint(code[2:6], 16, 16)
 			return strings.Trim(string(rune(r)), "\r\x00")
 		})
