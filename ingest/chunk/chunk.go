@@ -5,7 +5,7 @@
 package chunk
 
 // Version changes whenever the same input may give different chunks.
-const Version = "2"
+const Version = "3"
 
 // Chunk is one searchable piece of a document.
 type Chunk struct {

@@ -148,6 +148,7 @@ func TestAnEditChangesOnlyTheChunksAroundIt(t *testing.T) {
 
 func FuzzMarkdown(f *testing.F) {
 	f.Add("# A\ntext\n\n- ```\n  x\n\na|b\n-|-\n1|2\n\n退款。\n===\n", uint8(1))
+	f.Add("aaaaaaaa", uint8(200))
 	f.Add("Dr. Li said, “好！” ", uint8(200))
 	f.Fuzz(func(t *testing.T, unit string, times uint8) {
 		text := strings.Repeat(strings.ToValidUTF8(unit[:min(len(unit), 300)], ""), int(times))

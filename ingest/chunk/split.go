@@ -50,21 +50,22 @@ func gather(pieces, more []piece, room int) []piece {
 
 // chop cuts text that has no boundary at all.
 func chop(text string, room int) []piece {
-	const step = 16 // bytes; each step is costed alone, which can only overestimate
+	const step = 16 // bytes
 	var pieces []piece
 	start, total := 0, 0
-	for at := 0; at < len(text); {
+	for last, at := 0, 0; at < len(text); {
 		end := at
 		for end < len(text) && end < at+step {
 			_, size := utf8.DecodeRuneInString(text[end:])
 			end += size
 		}
-		c := cost(text[at:end]) + 4*token
+		// A step may start a piece, or go on with a long word, whose later letters cost more.
+		c := max(cost(text[at:end])+4*token, cost(text[last:end])-cost(text[last:at]))
 		if total+c > room && at > start {
 			pieces = append(pieces, piece{text[start:at], total})
 			start, total = at, 0
 		}
-		at, total = end, total+c
+		last, at, total = at, end, total+c
 	}
 	return append(pieces, piece{text[start:], total})
 }
