@@ -3,6 +3,7 @@ package suite
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -53,12 +54,17 @@ func readSheet(name string, data []byte) (*ambitv1.TrapSuite, error) {
 	return s, nil
 }
 
+// itemsOn returns the paths on a line of a cell, or else its phrase.
+func itemsOn(line string) []string {
+	if strings.HasPrefix(line, "/") {
+		line = nextPath.ReplaceAllString(strings.TrimRight(line, ",;|，；、 "), "\n/")
+	}
+	return strings.Split(line, "\n")
+}
+
 func targetsIn(row sheet.Row, column string) (all []*ambitv1.TrapTarget) {
 	for _, line := range row.Lines(column) {
-		if strings.HasPrefix(line, "/") {
-			line = nextPath.ReplaceAllString(strings.TrimRight(line, ",;|，；、 "), "\n/")
-		}
-		for item := range strings.SplitSeq(line, "\n") {
+		for _, item := range itemsOn(line) {
 			all = append(all, target(item))
 		}
 	}
@@ -76,12 +82,17 @@ func writeSheet(name string, s *ambitv1.TrapSuite, chinese bool) ([]byte, error)
 		}
 	}
 	if s.TopK != 0 || s.Mode != "" || s.MinScore != 0 || s.Rerank {
-		return nil, fmt.Errorf("a sheet cannot hold the suite's search settings: write YAML")
+		return nil, errors.New("a sheet cannot hold the suite's search settings: write YAML")
 	}
 	for _, c := range s.Cases {
 		both := func(t *ambitv1.TrapTarget) bool { return t.Path != "" && t.Phrase != "" }
 		if len(c.Steps) > 0 || slices.ContainsFunc(slices.Concat(c.Must, c.MustNot), both) {
 			return nil, fmt.Errorf("case %q has steps, or a phrase within a path, which a sheet cannot hold: write YAML", c.Name)
+		}
+		for _, t := range slices.Concat(c.Must, c.MustNot) {
+			if written := Document(t); t.Path != "" && (written[0] != '/' || itemsOn(written)[0] != written) {
+				return nil, fmt.Errorf("in a sheet, %q of case %q would not read as one path: start it with /, or write YAML", written, c.Name)
+			}
 		}
 		rows = append(rows, slices.Concat(
 			[]string{c.Name, c.Kind, cmp.Or(c.Agent, s.Agent), c.User, c.Question, c.QuestionFrom, c.AsOf}, cells(c.Must), cells(c.MustNot)))

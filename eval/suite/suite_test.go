@@ -89,6 +89,7 @@ func FuzzASuiteSurvivesBeingWritten(f *testing.F) {
 		f.Add(name == "a.csv", example)
 	}
 	f.Add(false, []byte(`[{user: "007", question: "no", must: [{path: /a.md, version: "1.10"}], must_not: ["null", {phrase: /b}]}]`))
+	f.Add(false, []byte(`[{user: li, question: q, must_not: [{path: contracts/a.md}]}]`))
 	f.Add(true, []byte("用户;问题;必须返回;不得包含\nli;q;/a, b.md、/c.md@v2;\"37%\n2,899\"\n"))
 	gist := func(s *ambitv1.TrapSuite) (all []string) {
 		for i, c := range s.Cases {

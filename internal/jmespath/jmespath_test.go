@@ -115,7 +115,7 @@ func FuzzAResultIsJSON(f *testing.F) {
 			require.NoError(t, err, got)
 			require.Equal(t, compact, got)
 			// It means the same as part of a longer query, unless that is over a limit.
-			for longer, want := range map[string]string{"@ | (%s) | @": got, "[%s][0]": got, "(%s) == (%[1]s)": "true", "to_string([%s])": rawjson.Of("[" + got + "]")} {
+			for longer, want := range map[string]string{"@ | (%s) | @": got, "[(%s)][0]": got, "(%s) == (%[1]s)": "true", "to_string([(%s)])": rawjson.Of("[" + got + "]")} {
 				if longer = fmt.Sprintf(longer, query); len(longer) <= jmespath.MaxQueryBytes && len(got) < 1<<16 {
 					result, err := run(t.Context(), longer, orders)
 					if !errors.Is(err, jmespath.ErrCostly) {
