@@ -21,7 +21,7 @@ func (p *Principal) Reason(check Check, labels *filter.Labels) string {
 			matched = append(matched, inWords(label))
 		}
 	}
-	user, passed := p.User.GetId(), check.Expr.Match(labels)
+	user, passed, scope := p.User.GetId(), check.Expr.Match(labels), strings.ReplaceAll(check.Name, "_", " ")
 	switch {
 	case len(listed) == 0 || (check.Name == "deny" && passed):
 		return ""
@@ -32,9 +32,9 @@ func (p *Principal) Reason(check Check, labels *filter.Labels) string {
 	case check.Name == "reader":
 		return fmt.Sprintf("%s is not a reader: it is open to %s", user, few(listed))
 	case passed:
-		return fmt.Sprintf("its %ss (%s) take in %s", check.Name, few(listed), user)
+		return fmt.Sprintf("its %ss (%s) take in %s", scope, few(listed), user)
 	default:
-		return fmt.Sprintf("its %ss (%s) include none of %s's, and none that the tenant shares", check.Name, few(listed), user)
+		return fmt.Sprintf("its %ss (%s) include none of %s's, and none that the tenant shares", scope, few(listed), user)
 	}
 }
 
