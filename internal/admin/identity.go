@@ -70,7 +70,7 @@ func checkURL(field, text string, private bool) error {
 
 func checkSecret(field, variable string) error {
 	if variable != "" && os.Getenv(variable) == "" {
-		return fault.Invalid("%s takes the name of an environment variable that is set on the server, not the secret itself", field)
+		return fault.Invalid("the variable in %s is not set on the server: set it there, and give its name, not the secret itself", field)
 	}
 	return nil
 }
