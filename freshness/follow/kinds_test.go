@@ -155,14 +155,14 @@ func TestAListingPastItsLimitsChangesNothing(t *testing.T) {
 	w := start(t, server.Options{})
 	var sitemaps, pages, calls atomic.Int32
 	host := w.serve(func(response http.ResponseWriter, request *http.Request) {
-		switch calls.Add(1); {
-		case request.URL.Path == "/index":
+		switch calls.Add(1); request.URL.Path {
+		case "/index":
 			fmt.Fprint(response, "<sitemapindex>")
 			for i := range sitemaps.Load() {
 				fmt.Fprintf(response, "<sitemap><loc>http://%s/map?%d</loc></sitemap>", request.Host, i)
 			}
 			fmt.Fprint(response, "</sitemapindex>")
-		case request.URL.Path == "/map":
+		case "/map":
 			fmt.Fprint(response, strings.Repeat("http://"+request.Host+"/a\n", int(pages.Load())))
 		default:
 			fmt.Fprint(response, "<p>apple")

@@ -258,7 +258,7 @@ func TestAProviderIsHeldToItsRate(t *testing.T) {
 func TestARequestPastItsLimitsChangesNothing(t *testing.T) {
 	p := start(t)
 	li, wang := p.user("li"), p.user("wang")
-	call, leaves := "PATCH /Groups/"+p.group("sales", li, wang), `{"op": "remove", "path": "members[value eq \"`+li+`\"]"}`
+	call, leaves := "PATCH /Groups/"+p.group("legal", li, wang), `{"op": "remove", "path": "members[value eq \"`+li+`\"]"}`
 	for _, c := range []struct {
 		status     int
 		rest, want string
@@ -268,8 +268,8 @@ func TestARequestPastItsLimitsChangesNothing(t *testing.T) {
 		{http.StatusBadRequest, strings.Repeat(`,{"op": "add", "path": "externalId", "value": "x"}`, 1001), "1000 operations"},
 	} {
 		require.Contains(t, p.send(c.status, call, operations(leaves+c.rest)).Get("detail").Str, c.want)
-		require.Equal(t, []string{"li", "wang"}, p.members("sales"))
+		require.Equal(t, []string{"li", "wang"}, p.members("legal"))
 	}
 	p.send(http.StatusNoContent, call, operations(strings.Repeat(leaves+`,{"op": "Add", "path": "members", "value": `+listed(li)+`},`, 2000)+leaves))
-	require.Equal(t, []string{"wang"}, p.members("sales"))
+	require.Equal(t, []string{"wang"}, p.members("legal"))
 }

@@ -188,7 +188,9 @@ func TestAQueryPastItsLimitsIsRefused(t *testing.T) {
 	for i := range 9999 {
 		events = append(events, upsert(fmt.Sprintf("/many/%d.json", i), "1"))
 	}
-	push := func(events ...string) { w.Must("POST "+w.base+"/events", `{"events": [`+strings.Join(events, ",")+`]}`) }
+	push := func(events ...string) {
+		w.Must("POST "+w.base+"/events", `{"events": [`+strings.Join(events, ",")+`]}`)
+	}
 	push(events...)
 	push(upsert("/many/a.json", "1"), upsert("/many/hidden.json", "1", legalOnly))
 	require.EqualValues(t, 10_000, bot.must("query_data", "/many", query("length(@)")).Get("data").Int())
