@@ -135,9 +135,12 @@ func (*Agents) RotateKey(ctx context.Context, request *ambitv1.RotateKeyRequest)
 			}
 			old, next := proto.CloneOf(key), proto.CloneOf(key)
 			old.ExpiresAt = new(freshness.Always.EndBy(key.ExpiresAt).EndBy(new(tx.Now + overlap.Microseconds())).Until)
-			if key.ExpiresAt != nil {
-				// The new key lasts as long as the old one was made to.
-				next.ExpiresAt = new(tx.Now + *key.ExpiresAt - key.CreatedAt)
+			if key.Lifetime == nil {
+				old.Lifetime = new(*cmp.Or(key.ExpiresAt, &key.CreatedAt) - key.CreatedAt)
+			}
+			// The new key lasts as long as the old one was made to, also when the call is repeated.
+			if next.ExpiresAt, next.Lifetime = nil, nil; *old.Lifetime != 0 {
+				next.ExpiresAt = new(tx.Now + *old.Lifetime)
 			}
 			tx.Keys.Put(tx, hash, old)
 			tx.Audit(by, "rotate_key", key.Id, "")

@@ -60,3 +60,16 @@ func TestTheLifeOfAKey(t *testing.T) {
 		require.False(t, works(key.Get("key").Str))
 	}
 }
+
+func TestARepeatedRotationGivesTheSameLifetime(t *testing.T) {
+	s := servertest.Start(t, server.Options{Now: servertest.NewClock(time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC)).Now})
+	s.NewTenant("acme")
+	s.Must("PUT /v1/tenants/acme/agents/bot", `{}`)
+	const keys = "POST /v1/tenants/acme/agents/bot/keys"
+	for _, request := range []string{`{}`, `{"expires_at": "2026-12-31"}`} {
+		first := s.Must(keys, request)
+		for range 2 {
+			require.Equal(t, first.Get("expires_at").Str, s.Must(keys+"/"+first.Get("id").Str+"/rotate", `{}`).Get("expires_at").Str)
+		}
+	}
+}

@@ -667,12 +667,14 @@ func (x *Page) GetMarkdown() string {
 
 // Stored under the SHA-256 of its secret.
 type Key struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Agent         string                 `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
-	User          string                 `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
-	CreatedAt     int64                  `protobuf:"varint,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
-	ExpiresAt     *int64                 `protobuf:"varint,5,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Id        string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Agent     string                 `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
+	User      string                 `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
+	CreatedAt int64                  `protobuf:"varint,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	ExpiresAt *int64                 `protobuf:"varint,5,opt,name=expires_at,json=expiresAt,proto3,oneof" json:"expires_at,omitempty"`
+	// Once a rotation has brought expires_at forward: how long the key was made to last, or 0 for ever.
+	Lifetime      *int64 `protobuf:"varint,6,opt,name=lifetime,proto3,oneof" json:"lifetime,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -738,6 +740,13 @@ func (x *Key) GetCreatedAt() int64 {
 func (x *Key) GetExpiresAt() int64 {
 	if x != nil && x.ExpiresAt != nil {
 		return *x.ExpiresAt
+	}
+	return 0
+}
+
+func (x *Key) GetLifetime() int64 {
+	if x != nil && x.Lifetime != nil {
+		return *x.Lifetime
 	}
 	return 0
 }
@@ -1157,7 +1166,7 @@ const file_ambit_store_v1_store_proto_rawDesc = "" +
 	"\x06chunks\x18\x03 \x03(\v2\x0f.ambit.v1.ChunkR\x06chunks\"<\n" +
 	"\x04Page\x12\x18\n" +
 	"\alocator\x18\x01 \x01(\tR\alocator\x12\x1a\n" +
-	"\bmarkdown\x18\x02 \x01(\tR\bmarkdown\"\x91\x01\n" +
+	"\bmarkdown\x18\x02 \x01(\tR\bmarkdown\"\xbf\x01\n" +
 	"\x03Key\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x12\n" +
@@ -1165,8 +1174,10 @@ const file_ambit_store_v1_store_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\x04 \x01(\x03R\tcreatedAt\x12\"\n" +
 	"\n" +
-	"expires_at\x18\x05 \x01(\x03H\x00R\texpiresAt\x88\x01\x01B\r\n" +
-	"\v_expires_at\"\x9e\x01\n" +
+	"expires_at\x18\x05 \x01(\x03H\x00R\texpiresAt\x88\x01\x01\x12\x1f\n" +
+	"\blifetime\x18\x06 \x01(\x03H\x01R\blifetime\x88\x01\x01B\r\n" +
+	"\v_expires_atB\v\n" +
+	"\t_lifetime\"\x9e\x01\n" +
 	"\aAccount\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\vexternal_id\x18\x02 \x01(\tR\n" +
