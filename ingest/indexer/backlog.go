@@ -43,6 +43,11 @@ type job struct {
 	err          error
 	// since is when it began to wait for its stage.
 	since time.Time
+	// oversize is the text that the index has found too large, with its error. Only the job's writer uses it.
+	oversize struct {
+		text uint64
+		err  error
+	}
 }
 
 // hopeless is how many attempts show that an entry's vectors are not worth holding up a new index for.

@@ -74,6 +74,25 @@ func TestAReplacementGoesAheadOfFirstLoads(t *testing.T) {
 	eventually(t, func() bool { return len(acme.Words("new")) == 1 })
 }
 
+func TestWhatIsTooLargeIsNotWrittenAgainUntilItChanges(t *testing.T) {
+	t.Parallel()
+	r := startReplica(t, server.Options{})
+	acme := r.Server.NewTenant("acme")
+	var refusals atomic.Int32
+	r.Intercept(func(ctx context.Context, x index.Index, entries []index.Entry) error {
+		if entries[0].Parts[0].Chunks[0].Text == "huge" {
+			refusals.Add(1)
+			return index.ErrTooLarge
+		}
+		return x.Replace(ctx, entries)
+	})
+	acme.Send(note("/a", "huge"))
+	eventually(t, func() bool { failures := acme.Status().Failures; return len(failures) == 1 && failures[0].Attempts >= 3 })
+	require.EqualValues(t, 1, refusals.Load())
+	acme.Send(note("/a", "small"))
+	eventually(t, func() bool { return len(acme.Words("small")) == 1 })
+}
+
 func TestABatchOfLargeDocumentsIsSplit(t *testing.T) {
 	usual := *indexer.BatchBytes
 	t.Cleanup(func() { *indexer.BatchBytes = usual })

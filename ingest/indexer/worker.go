@@ -1,6 +1,7 @@
 package indexer
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -136,7 +137,18 @@ func (g *generation) do(lane int, jobs map[uint64]*job) (others map[uint64]*job,
 	if lane == embedLane {
 		return others, g.embed(tasks, free)
 	}
-	return others, g.writeLocal(tasks)
+	if len(tasks) != 1 || tasks[0].want == nil {
+		return others, g.writeLocal(tasks)
+	}
+	// Cutting such a text into chunks again, at each attempt, would keep a processor busy for good.
+	oversize, text := &mine[tasks[0].id].oversize, tasks[0].want.Text
+	if oversize.text == text {
+		return others, oversize.err
+	}
+	if err = g.writeLocal(tasks); errors.Is(err, index.ErrTooLarge) {
+		oversize.text, oversize.err = text, err
+	}
+	return others, err
 }
 
 // trim removes the jobs that would take a batch beyond batchBytes, and returns the size of the rest.

@@ -30,7 +30,7 @@ func (b *builder) build(coder *coder, entries []index.Entry) (*segment, error) {
 		n += countChunks(entry)
 	}
 	if n > maxEntryChunks {
-		return nil, fmt.Errorf("a document has %d chunks, and the limit is %d: split it", n, maxEntryChunks)
+		return nil, fmt.Errorf("%w, with %d chunks where the limit is %d: split it", index.ErrTooLarge, n, maxEntryChunks)
 	}
 	b.entries, b.parts, b.chunks, b.lengths = b.entries[:0], b.parts[:0], b.chunks[:0], b.lengths[:0]
 	b.passages, b.pairs = b.passages[:0], b.pairs[:0]

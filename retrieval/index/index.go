@@ -12,6 +12,9 @@ import (
 // ErrLost means that the index's storage has vanished. Opening it again gives an empty one.
 var ErrLost = errors.New("the index is gone")
 
+// ErrTooLarge means that an entry cannot be written, however often that is tried.
+var ErrTooLarge = errors.New("it is too large for the index")
+
 // Backend keeps the indexes of all tenants. Tenant ids and Spec names are lower-case letters, digits, - and _.
 type Backend interface {
 	// Open returns the index, which is empty if it did not exist. Whatever it finds damaged it leaves out.
