@@ -19,7 +19,6 @@ services:
     networks: [default, storage]
     volumes:
       - ambit:/var/lib/ambit
-    mem_limit: 2g # the least that reads the largest files: raise it as the corpus grows
     read_only: true
     tmpfs: [/tmp]
     cap_drop: [ALL]

@@ -24,10 +24,8 @@ service:
   type: ClusterIP
   port: 7070
 
-# Ambit fits its work to the memory limit. 2Gi is the least that reads the largest files: raise it as the corpus grows.
 resources:
-  requests: {cpu: "1", memory: 2Gi}
-  limits: {memory: 2Gi}
+  requests: {cpu: "1", memory: 1Gi}
 
 # An existing ReadWriteMany claim to keep the local model in. Without it, each new pod downloads the model.
 cacheClaim: ""
