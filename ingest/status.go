@@ -60,6 +60,20 @@ func (s *Service) ListDocuments(ctx context.Context, request *ambitv1.ListDocume
 	return response, cmp.Or(err, s.recordLook(caller, "list_documents", folder))
 }
 
+// GetFolderAccess returns what the last set_access gave a folder.
+func (s *Service) GetFolderAccess(ctx context.Context, request *ambitv1.GetFolderAccessRequest) (access *ambitv1.Access, err error) {
+	path, err := acl.CleanPath(request.Path)
+	if err != nil {
+		return nil, fault.Invalid("%v", err)
+	}
+	caller := auth.From(ctx)
+	if !originOf(caller).Rules.Folder(path).Whole() {
+		return nil, fault.Denied("the agent's path rules must allow all of %s, for its access to be read or set", path)
+	}
+	caller.Tenant.Read(func(st *state.State, _ int64) { access = st.FolderAccess(path) })
+	return cmp.Or(access, reset.Access), nil
+}
+
 // GetStatus counts the documents that the agent's rules allow.
 func (s *Service) GetStatus(ctx context.Context, _ *ambitv1.GetStatusRequest) (*ambitv1.Status, error) {
 	caller, status := auth.From(ctx), &ambitv1.Status{Embedder: s.Models.Name()}

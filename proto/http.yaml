@@ -21,6 +21,7 @@ http:
     - {selector: ambit.v1.IngestService.PushEvents, post: "/v1/tenants/{tenant}/events", body: "*"}
     - {selector: ambit.v1.IngestService.GetDocument, get: "/v1/tenants/{tenant}/document"}
     - {selector: ambit.v1.IngestService.ListDocuments, get: "/v1/tenants/{tenant}/documents"}
+    - {selector: ambit.v1.IngestService.GetFolderAccess, get: "/v1/tenants/{tenant}/folder_access"}
     - {selector: ambit.v1.IngestService.SubmitManifest, post: "/v1/tenants/{tenant}/manifest", body: "*"}
     - {selector: ambit.v1.IngestService.GetStatus, get: "/v1/tenants/{tenant}/status"}
 

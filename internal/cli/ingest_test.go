@@ -3,6 +3,8 @@ package cli_test
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -92,11 +94,41 @@ func TestIngestNarrowsBeforeItPushesAndErasesBeforeItWidens(t *testing.T) {
 	}
 	sh.write("wiki/a.md", "refund")
 	sh.write("wiki/b.md", "refund")
-	sh.ok("ingest wiki --public")
+	sh.ok("ingest wiki --access-groups legal,sales")
 	sh.write("wiki/a.md", "refund of 37%")
 	sh.ok("ingest wiki --access-groups legal")
 	require.Equal(t, `["set_access","upsert"]`, actions())
 	require.NoError(t, os.Remove("wiki/a.md"))
 	sh.ok("ingest wiki --public --delete")
 	require.Equal(t, `["delete","set_access"]`, actions())
+}
+
+func TestIngestSwapsTextAndReadersInOneStepOrNotAtAll(t *testing.T) {
+	sh := withTenant(t)
+	write := func(text string) {
+		for i := range 70 {
+			sh.write(fmt.Sprintf("wiki/%d.md", i), text)
+		}
+	}
+	// moments counts the transactions among the last changes.
+	moments := func() int {
+		times := strings.Split(strings.Trim(sh.json("audit --action upsert,set_access --limit 71", "events.#.at"), "[]"), ",")
+		require.Len(t, times, 71)
+		return len(slices.Compact(times))
+	}
+	write("for all staff")
+	sh.ok("ingest wiki --public")
+	write("for partners, who may be external")
+	require.Equal(t, "70", sh.json("ingest wiki --access-groups partners", "updated"))
+	require.Equal(t, 1, moments())
+
+	write(strings.Repeat("for legal\n", 100_000))
+	sh.fails("ingest wiki --access-groups legal", "cannot be one step")
+	require.Equal(t, 1, moments())
+	require.Equal(t, `["partners"]`, sh.json("documents show /wiki/0.md", "effective_access.access_groups"))
+
+	write("for legal")
+	sh.ok("documents access /wiki --nobody")
+	sh.ok("ingest wiki --access-groups legal")
+	require.Equal(t, 3, moments(), "readers who only come hold up no batch")
 }

@@ -2,14 +2,11 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"slices"
+	"iter"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/ambit-rag/ambit/acl"
 	"github.com/ambit-rag/ambit/ingest"
 	"github.com/ambit-rag/ambit/internal/terminal"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
@@ -47,30 +44,6 @@ func (u *upload) send(ctx context.Context, events []*ambitv1.Event) ([]*ambitv1.
 	return answer.GetResults(), err
 }
 
-// lists sets the folders' access from the deepest up, so that a wide list never stands alone.
-func (u *upload) lists() (events []*ambitv1.Event) {
-	for _, folder := range slices.Backward(slices.Sorted(maps.Keys(u.local.access))) {
-		events = append(events, &ambitv1.Event{Change: &ambitv1.Event_SetAccess{
-			SetAccess: &ambitv1.SetAccess{Path: folder, Access: u.local.access[folder]},
-		}})
-	}
-	return events
-}
-
-// mayWiden reports whether the folders' lists could give a stored document a reader that it lacks.
-func (u *upload) mayWiden(d *ambitv1.Document) bool {
-	now := d.EffectiveAccess
-	next := acl.Resolve(d.Access, d.Path, func(folder string) *ambitv1.Access { return u.local.access[folder] })
-	beyond := func(some, others []string) bool {
-		return slices.ContainsFunc(some, func(id string) bool { return !slices.Contains(others, id) })
-	}
-	if beyond(now.GetDenyUsers(), next.DenyUsers) || beyond(now.GetDenyGroups(), next.DenyGroups) {
-		return true
-	}
-	return !now.GetPublic() &&
-		(next.Public || next.Inherit || beyond(next.AccessUsers, now.GetAccessUsers()) || beyond(next.AccessGroups, now.GetAccessGroups()))
-}
-
 func (u *upload) prune(ctx context.Context, approve bool) error {
 	answer, err := u.session.SubmitManifest(ctx, &ambitv1.SubmitManifestRequest{
 		Tenant: u.session.tenant, Folder: u.Folder, Paths: u.local.paths, Approve: approve,
@@ -79,8 +52,6 @@ func (u *upload) prune(ctx context.Context, approve bool) error {
 	return err
 }
 
-// push replaces a document that may gain readers before it sets the lists, since a version keeps in the history the
-// readers that it last had. Every other file follows the lists.
 func (u *upload) push(ctx context.Context, log *terminal.Printer) error {
 	listing, err := u.session.documents(ctx, u.Folder)
 	if err != nil {
@@ -96,19 +67,12 @@ func (u *upload) push(ctx context.Context, log *terminal.Printer) error {
 		progressbar.OptionSetDescription("Ingesting"), progressbar.OptionShowCount(), progressbar.OptionSetWidth(30),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 	defer func() { _ = bar.Finish() }()
-	var first, rest []string
-	for _, path := range u.local.paths {
-		if stored := u.stored[path]; stored != nil && u.mayWiden(stored) {
-			first = append(first, path)
-		} else {
-			rest = append(rest, path)
-		}
-	}
-	early, err := u.pushFiles(ctx, first, u.lists(), func(done int) { _ = bar.Set(done) })
+	progress := func() { _ = bar.Add(1) }
+	early, rest, err := u.handOver(ctx, progress)
 	if err != nil {
 		return err
 	}
-	refused, err := u.pushFiles(ctx, rest, nil, func(done int) { _ = bar.Set(len(first) + done) })
+	refused, err := u.pushFiles(ctx, rest, progress)
 	if refused = append(early, refused...); err != nil || u.Added == 0 {
 		u.Failed = append(u.Failed, refused...)
 		return err
@@ -118,50 +82,52 @@ func (u *upload) push(ctx context.Context, log *terminal.Printer) error {
 	for i, p := range refused {
 		again[i] = p.Path
 	}
-	refused, err = u.pushFiles(ctx, again, nil, func(int) {})
+	refused, err = u.pushFiles(ctx, again, func() {})
 	u.Failed = append(u.Failed, refused...)
 	return err
 }
 
-// pushFiles pushes those of the files whose hash has changed, with the lists in the same call as the last of them. It
-// returns the files that the server refused.
-func (u *upload) pushFiles(ctx context.Context, paths []string, lists []*ambitv1.Event, progress func(done int)) (refused []problem, _ error) {
+// changed yields the event of each of the files whose hash has changed, and reports the others.
+func (u *upload) changed(paths []string, progress func()) iter.Seq[*ambitv1.Event] {
+	return func(yield func(*ambitv1.Event) bool) {
+		for _, path := range paths {
+			switch upsert, err := u.local.upsert(path); {
+			case err != nil:
+				u.Failed = append(u.Failed, problem{path, err.Error()})
+			case upsert.Hash != u.stored[path].GetHash():
+				if !yield(&ambitv1.Event{Change: &ambitv1.Event_Upsert{Upsert: upsert}}) {
+					return
+				}
+			case u.stored[path].Error != "":
+				u.Failed = append(u.Failed, problem{path, u.stored[path].Error})
+			default:
+				u.Unchanged++
+			}
+			progress()
+		}
+	}
+}
+
+// pushFiles pushes those of the files that have changed, and returns the ones that the server refused.
+func (u *upload) pushFiles(ctx context.Context, paths []string, progress func()) (refused []problem, err error) {
 	var batch []*ambitv1.Event
 	size := 0
-	for i, path := range paths {
-		switch upsert, err := u.local.upsert(path); {
-		case err != nil:
-			u.Failed = append(u.Failed, problem{path, err.Error()})
-		case upsert.Hash != u.stored[path].GetHash():
-			if len(batch) >= batchFiles || size >= batchBytes {
-				results, err := u.send(ctx, batch)
-				if err != nil {
-					return nil, err
-				}
-				refused, batch, size = append(refused, u.tally(results)...), nil, 0
+	flush := func() error {
+		results, err := u.send(ctx, batch)
+		refused, batch, size = append(refused, u.tally(results)...), nil, 0
+		return err
+	}
+	for event := range u.changed(paths, progress) {
+		if batch, size = append(batch, event), size+len(event.GetUpsert().Content); len(batch) >= batchFiles || size >= batchBytes {
+			if err := flush(); err != nil {
+				return nil, err
 			}
-			batch, size = append(batch, &ambitv1.Event{Change: &ambitv1.Event_Upsert{Upsert: upsert}}), size+len(upsert.Content)
-		case u.stored[path].Error != "":
-			u.Failed = append(u.Failed, problem{path, u.stored[path].Error})
-		default:
-			u.Unchanged++
-		}
-		progress(i + 1 - len(batch))
-	}
-	var results []*ambitv1.EventResult
-	for events := range slices.Chunk(slices.Concat(batch, lists), ingest.MaxEvents) {
-		answered, err := u.send(ctx, events)
-		if err != nil {
-			return nil, err
-		}
-		results = append(results, answered...)
-	}
-	for _, result := range results[len(batch):] {
-		if result.Outcome == ingest.Refused {
-			return nil, fmt.Errorf("cannot set the access of %s, so no new file was pushed: %s", result.Path, result.Error)
 		}
 	}
-	return append(refused, u.tally(results[:len(batch)])...), nil
+	if len(batch) > 0 {
+		err = flush()
+	}
+	return refused, err
 }
 
 func (u *upload) tally(results []*ambitv1.EventResult) (refused []problem) {

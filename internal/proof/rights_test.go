@@ -58,6 +58,10 @@ func TestAPipelineChangesOnlyWhatItsRulesAllowAllOf(t *testing.T) {
 	} {
 		require.Contains(t, c.try(pipeline, event).Get("0.error").Str, "path rules do not let it", event)
 	}
+	for _, folder := range []string{"/", "/wiki", "/hr", "/missing"} {
+		code, _ := c.Call(pipeline, "GET /v1/tenants/t/folder_access?path="+folder, "")
+		require.Equal(t, http.StatusForbidden, code, folder)
+	}
 	c.answers(pipeline, "POST /manifest", `{"folder": "/hr"}`, http.StatusForbidden, "path rules do not let it")
 	c.answers(pipeline, "GET /document?path=/hr/pay.md", "", http.StatusNotFound, "")
 	listed := `["/flat/deep/b.md"]`

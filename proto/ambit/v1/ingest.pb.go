@@ -514,6 +514,58 @@ func (x *GetDocumentRequest) GetPath() string {
 	return ""
 }
 
+type GetFolderAccessRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Path          string                 `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetFolderAccessRequest) Reset() {
+	*x = GetFolderAccessRequest{}
+	mi := &file_ambit_v1_ingest_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetFolderAccessRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetFolderAccessRequest) ProtoMessage() {}
+
+func (x *GetFolderAccessRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ambit_v1_ingest_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetFolderAccessRequest.ProtoReflect.Descriptor instead.
+func (*GetFolderAccessRequest) Descriptor() ([]byte, []int) {
+	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *GetFolderAccessRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *GetFolderAccessRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
 type ListDocumentsRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -528,7 +580,7 @@ type ListDocumentsRequest struct {
 
 func (x *ListDocumentsRequest) Reset() {
 	*x = ListDocumentsRequest{}
-	mi := &file_ambit_v1_ingest_proto_msgTypes[6]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +592,7 @@ func (x *ListDocumentsRequest) String() string {
 func (*ListDocumentsRequest) ProtoMessage() {}
 
 func (x *ListDocumentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ambit_v1_ingest_proto_msgTypes[6]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +605,7 @@ func (x *ListDocumentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDocumentsRequest.ProtoReflect.Descriptor instead.
 func (*ListDocumentsRequest) Descriptor() ([]byte, []int) {
-	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{6}
+	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListDocumentsRequest) GetTenant() string {
@@ -595,7 +647,7 @@ type ListDocumentsResponse struct {
 
 func (x *ListDocumentsResponse) Reset() {
 	*x = ListDocumentsResponse{}
-	mi := &file_ambit_v1_ingest_proto_msgTypes[7]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -607,7 +659,7 @@ func (x *ListDocumentsResponse) String() string {
 func (*ListDocumentsResponse) ProtoMessage() {}
 
 func (x *ListDocumentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ambit_v1_ingest_proto_msgTypes[7]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -620,7 +672,7 @@ func (x *ListDocumentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDocumentsResponse.ProtoReflect.Descriptor instead.
 func (*ListDocumentsResponse) Descriptor() ([]byte, []int) {
-	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{7}
+	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListDocumentsResponse) GetDocuments() []*Document {
@@ -650,7 +702,7 @@ type SubmitManifestRequest struct {
 
 func (x *SubmitManifestRequest) Reset() {
 	*x = SubmitManifestRequest{}
-	mi := &file_ambit_v1_ingest_proto_msgTypes[8]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -662,7 +714,7 @@ func (x *SubmitManifestRequest) String() string {
 func (*SubmitManifestRequest) ProtoMessage() {}
 
 func (x *SubmitManifestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ambit_v1_ingest_proto_msgTypes[8]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -675,7 +727,7 @@ func (x *SubmitManifestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitManifestRequest.ProtoReflect.Descriptor instead.
 func (*SubmitManifestRequest) Descriptor() ([]byte, []int) {
-	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{8}
+	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SubmitManifestRequest) GetTenant() string {
@@ -719,7 +771,7 @@ type SubmitManifestResponse struct {
 
 func (x *SubmitManifestResponse) Reset() {
 	*x = SubmitManifestResponse{}
-	mi := &file_ambit_v1_ingest_proto_msgTypes[9]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -731,7 +783,7 @@ func (x *SubmitManifestResponse) String() string {
 func (*SubmitManifestResponse) ProtoMessage() {}
 
 func (x *SubmitManifestResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ambit_v1_ingest_proto_msgTypes[9]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -744,7 +796,7 @@ func (x *SubmitManifestResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitManifestResponse.ProtoReflect.Descriptor instead.
 func (*SubmitManifestResponse) Descriptor() ([]byte, []int) {
-	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{9}
+	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SubmitManifestResponse) GetDeleted() []string {
@@ -777,7 +829,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_ambit_v1_ingest_proto_msgTypes[10]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -789,7 +841,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ambit_v1_ingest_proto_msgTypes[10]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -802,7 +854,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{10}
+	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetStatusRequest) GetTenant() string {
@@ -835,7 +887,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_ambit_v1_ingest_proto_msgTypes[11]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -847,7 +899,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_ambit_v1_ingest_proto_msgTypes[11]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -860,7 +912,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{11}
+	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Status) GetDocuments() int32 {
@@ -938,7 +990,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_ambit_v1_ingest_proto_msgTypes[12]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1002,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_ambit_v1_ingest_proto_msgTypes[12]
+	mi := &file_ambit_v1_ingest_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1015,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{12}
+	return file_ambit_v1_ingest_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Failure) GetPath() string {
@@ -1032,6 +1084,9 @@ const file_ambit_v1_ingest_proto_rawDesc = "" +
 	"\x05class\x18\a \x01(\tR\x05class\"@\n" +
 	"\x12GetDocumentRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\"D\n" +
+	"\x16GetFolderAccessRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\"\x82\x01\n" +
 	"\x14ListDocumentsRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x16\n" +
@@ -1068,13 +1123,14 @@ const file_ambit_v1_ingest_proto_rawDesc = "" +
 	"\aFailure\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
 	"\x05error\x18\x02 \x01(\tR\x05error\x12\x1a\n" +
-	"\battempts\x18\x03 \x01(\x05R\battempts2\xd0\x04\n" +
+	"\battempts\x18\x03 \x01(\x05R\battempts2\xad\x05\n" +
 	"\rIngestService\x12]\n" +
 	"\n" +
 	"PushEvents\x12\x1b.ambit.v1.PushEventsRequest\x1a\x1c.ambit.v1.PushEventsResponse\"\x14\xea\xe0\x18\x06ingest\xea\xe0\x18\x06manage\x12e\n" +
 	"\fStreamEvents\x12\x1d.ambit.v1.StreamEventsRequest\x1a\x1c.ambit.v1.PushEventsResponse\"\x14\xea\xe0\x18\x06ingest\xea\xe0\x18\x06manage(\x010\x01\x12U\n" +
 	"\vGetDocument\x12\x1c.ambit.v1.GetDocumentRequest\x1a\x12.ambit.v1.Document\"\x14\xea\xe0\x18\x06ingest\xea\xe0\x18\x06manage\x12f\n" +
-	"\rListDocuments\x12\x1e.ambit.v1.ListDocumentsRequest\x1a\x1f.ambit.v1.ListDocumentsResponse\"\x14\xea\xe0\x18\x06ingest\xea\xe0\x18\x06manage\x12i\n" +
+	"\rListDocuments\x12\x1e.ambit.v1.ListDocumentsRequest\x1a\x1f.ambit.v1.ListDocumentsResponse\"\x14\xea\xe0\x18\x06ingest\xea\xe0\x18\x06manage\x12[\n" +
+	"\x0fGetFolderAccess\x12 .ambit.v1.GetFolderAccessRequest\x1a\x10.ambit.v1.Access\"\x14\xea\xe0\x18\x06ingest\xea\xe0\x18\x06manage\x12i\n" +
 	"\x0eSubmitManifest\x12\x1f.ambit.v1.SubmitManifestRequest\x1a .ambit.v1.SubmitManifestResponse\"\x14\xea\xe0\x18\x06ingest\xea\xe0\x18\x06manage\x12O\n" +
 	"\tGetStatus\x12\x1a.ambit.v1.GetStatusRequest\x1a\x10.ambit.v1.Status\"\x14\xea\xe0\x18\x06ingest\xea\xe0\x18\x06manageB3Z1github.com/ambit-rag/ambit/proto/ambit/v1;ambitv1b\x06proto3"
 
@@ -1090,7 +1146,7 @@ func file_ambit_v1_ingest_proto_rawDescGZIP() []byte {
 	return file_ambit_v1_ingest_proto_rawDescData
 }
 
-var file_ambit_v1_ingest_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_ambit_v1_ingest_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_ambit_v1_ingest_proto_goTypes = []any{
 	(*PushEventsRequest)(nil),      // 0: ambit.v1.PushEventsRequest
 	(*StreamEventsRequest)(nil),    // 1: ambit.v1.StreamEventsRequest
@@ -1098,40 +1154,43 @@ var file_ambit_v1_ingest_proto_goTypes = []any{
 	(*Document)(nil),               // 3: ambit.v1.Document
 	(*Version)(nil),                // 4: ambit.v1.Version
 	(*GetDocumentRequest)(nil),     // 5: ambit.v1.GetDocumentRequest
-	(*ListDocumentsRequest)(nil),   // 6: ambit.v1.ListDocumentsRequest
-	(*ListDocumentsResponse)(nil),  // 7: ambit.v1.ListDocumentsResponse
-	(*SubmitManifestRequest)(nil),  // 8: ambit.v1.SubmitManifestRequest
-	(*SubmitManifestResponse)(nil), // 9: ambit.v1.SubmitManifestResponse
-	(*GetStatusRequest)(nil),       // 10: ambit.v1.GetStatusRequest
-	(*Status)(nil),                 // 11: ambit.v1.Status
-	(*Failure)(nil),                // 12: ambit.v1.Failure
-	(*Event)(nil),                  // 13: ambit.v1.Event
-	(*EventResult)(nil),            // 14: ambit.v1.EventResult
-	(*Access)(nil),                 // 15: ambit.v1.Access
+	(*GetFolderAccessRequest)(nil), // 6: ambit.v1.GetFolderAccessRequest
+	(*ListDocumentsRequest)(nil),   // 7: ambit.v1.ListDocumentsRequest
+	(*ListDocumentsResponse)(nil),  // 8: ambit.v1.ListDocumentsResponse
+	(*SubmitManifestRequest)(nil),  // 9: ambit.v1.SubmitManifestRequest
+	(*SubmitManifestResponse)(nil), // 10: ambit.v1.SubmitManifestResponse
+	(*GetStatusRequest)(nil),       // 11: ambit.v1.GetStatusRequest
+	(*Status)(nil),                 // 12: ambit.v1.Status
+	(*Failure)(nil),                // 13: ambit.v1.Failure
+	(*Event)(nil),                  // 14: ambit.v1.Event
+	(*EventResult)(nil),            // 15: ambit.v1.EventResult
+	(*Access)(nil),                 // 16: ambit.v1.Access
 }
 var file_ambit_v1_ingest_proto_depIdxs = []int32{
-	13, // 0: ambit.v1.PushEventsRequest.events:type_name -> ambit.v1.Event
-	13, // 1: ambit.v1.StreamEventsRequest.events:type_name -> ambit.v1.Event
-	14, // 2: ambit.v1.PushEventsResponse.results:type_name -> ambit.v1.EventResult
+	14, // 0: ambit.v1.PushEventsRequest.events:type_name -> ambit.v1.Event
+	14, // 1: ambit.v1.StreamEventsRequest.events:type_name -> ambit.v1.Event
+	15, // 2: ambit.v1.PushEventsResponse.results:type_name -> ambit.v1.EventResult
 	4,  // 3: ambit.v1.Document.versions:type_name -> ambit.v1.Version
-	15, // 4: ambit.v1.Document.access:type_name -> ambit.v1.Access
-	15, // 5: ambit.v1.Document.effective_access:type_name -> ambit.v1.Access
+	16, // 4: ambit.v1.Document.access:type_name -> ambit.v1.Access
+	16, // 5: ambit.v1.Document.effective_access:type_name -> ambit.v1.Access
 	3,  // 6: ambit.v1.ListDocumentsResponse.documents:type_name -> ambit.v1.Document
-	12, // 7: ambit.v1.Status.failures:type_name -> ambit.v1.Failure
+	13, // 7: ambit.v1.Status.failures:type_name -> ambit.v1.Failure
 	0,  // 8: ambit.v1.IngestService.PushEvents:input_type -> ambit.v1.PushEventsRequest
 	1,  // 9: ambit.v1.IngestService.StreamEvents:input_type -> ambit.v1.StreamEventsRequest
 	5,  // 10: ambit.v1.IngestService.GetDocument:input_type -> ambit.v1.GetDocumentRequest
-	6,  // 11: ambit.v1.IngestService.ListDocuments:input_type -> ambit.v1.ListDocumentsRequest
-	8,  // 12: ambit.v1.IngestService.SubmitManifest:input_type -> ambit.v1.SubmitManifestRequest
-	10, // 13: ambit.v1.IngestService.GetStatus:input_type -> ambit.v1.GetStatusRequest
-	2,  // 14: ambit.v1.IngestService.PushEvents:output_type -> ambit.v1.PushEventsResponse
-	2,  // 15: ambit.v1.IngestService.StreamEvents:output_type -> ambit.v1.PushEventsResponse
-	3,  // 16: ambit.v1.IngestService.GetDocument:output_type -> ambit.v1.Document
-	7,  // 17: ambit.v1.IngestService.ListDocuments:output_type -> ambit.v1.ListDocumentsResponse
-	9,  // 18: ambit.v1.IngestService.SubmitManifest:output_type -> ambit.v1.SubmitManifestResponse
-	11, // 19: ambit.v1.IngestService.GetStatus:output_type -> ambit.v1.Status
-	14, // [14:20] is the sub-list for method output_type
-	8,  // [8:14] is the sub-list for method input_type
+	7,  // 11: ambit.v1.IngestService.ListDocuments:input_type -> ambit.v1.ListDocumentsRequest
+	6,  // 12: ambit.v1.IngestService.GetFolderAccess:input_type -> ambit.v1.GetFolderAccessRequest
+	9,  // 13: ambit.v1.IngestService.SubmitManifest:input_type -> ambit.v1.SubmitManifestRequest
+	11, // 14: ambit.v1.IngestService.GetStatus:input_type -> ambit.v1.GetStatusRequest
+	2,  // 15: ambit.v1.IngestService.PushEvents:output_type -> ambit.v1.PushEventsResponse
+	2,  // 16: ambit.v1.IngestService.StreamEvents:output_type -> ambit.v1.PushEventsResponse
+	3,  // 17: ambit.v1.IngestService.GetDocument:output_type -> ambit.v1.Document
+	8,  // 18: ambit.v1.IngestService.ListDocuments:output_type -> ambit.v1.ListDocumentsResponse
+	16, // 19: ambit.v1.IngestService.GetFolderAccess:output_type -> ambit.v1.Access
+	10, // 20: ambit.v1.IngestService.SubmitManifest:output_type -> ambit.v1.SubmitManifestResponse
+	12, // 21: ambit.v1.IngestService.GetStatus:output_type -> ambit.v1.Status
+	15, // [15:22] is the sub-list for method output_type
+	8,  // [8:15] is the sub-list for method input_type
 	8,  // [8:8] is the sub-list for extension type_name
 	8,  // [8:8] is the sub-list for extension extendee
 	0,  // [0:8] is the sub-list for field type_name
@@ -1151,7 +1210,7 @@ func file_ambit_v1_ingest_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ambit_v1_ingest_proto_rawDesc), len(file_ambit_v1_ingest_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,12 +19,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	IngestService_PushEvents_FullMethodName     = "/ambit.v1.IngestService/PushEvents"
-	IngestService_StreamEvents_FullMethodName   = "/ambit.v1.IngestService/StreamEvents"
-	IngestService_GetDocument_FullMethodName    = "/ambit.v1.IngestService/GetDocument"
-	IngestService_ListDocuments_FullMethodName  = "/ambit.v1.IngestService/ListDocuments"
-	IngestService_SubmitManifest_FullMethodName = "/ambit.v1.IngestService/SubmitManifest"
-	IngestService_GetStatus_FullMethodName      = "/ambit.v1.IngestService/GetStatus"
+	IngestService_PushEvents_FullMethodName      = "/ambit.v1.IngestService/PushEvents"
+	IngestService_StreamEvents_FullMethodName    = "/ambit.v1.IngestService/StreamEvents"
+	IngestService_GetDocument_FullMethodName     = "/ambit.v1.IngestService/GetDocument"
+	IngestService_ListDocuments_FullMethodName   = "/ambit.v1.IngestService/ListDocuments"
+	IngestService_GetFolderAccess_FullMethodName = "/ambit.v1.IngestService/GetFolderAccess"
+	IngestService_SubmitManifest_FullMethodName  = "/ambit.v1.IngestService/SubmitManifest"
+	IngestService_GetStatus_FullMethodName       = "/ambit.v1.IngestService/GetStatus"
 )
 
 // IngestServiceClient is the client API for IngestService service.
@@ -39,6 +40,8 @@ type IngestServiceClient interface {
 	StreamEvents(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[StreamEventsRequest, PushEventsResponse], error)
 	GetDocument(ctx context.Context, in *GetDocumentRequest, opts ...grpc.CallOption) (*Document, error)
 	ListDocuments(ctx context.Context, in *ListDocumentsRequest, opts ...grpc.CallOption) (*ListDocumentsResponse, error)
+	// Returns a folder's own list, to a caller that may set it. A folder that has none answers with inherit.
+	GetFolderAccess(ctx context.Context, in *GetFolderAccessRequest, opts ...grpc.CallOption) (*Access, error)
 	// Says that a folder holds these documents and no others. The others are deleted.
 	SubmitManifest(ctx context.Context, in *SubmitManifestRequest, opts ...grpc.CallOption) (*SubmitManifestResponse, error)
 	// Counts the tenant's documents and pending work, and lists what keeps failing.
@@ -96,6 +99,16 @@ func (c *ingestServiceClient) ListDocuments(ctx context.Context, in *ListDocumen
 	return out, nil
 }
 
+func (c *ingestServiceClient) GetFolderAccess(ctx context.Context, in *GetFolderAccessRequest, opts ...grpc.CallOption) (*Access, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Access)
+	err := c.cc.Invoke(ctx, IngestService_GetFolderAccess_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *ingestServiceClient) SubmitManifest(ctx context.Context, in *SubmitManifestRequest, opts ...grpc.CallOption) (*SubmitManifestResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SubmitManifestResponse)
@@ -128,6 +141,8 @@ type IngestServiceServer interface {
 	StreamEvents(grpc.BidiStreamingServer[StreamEventsRequest, PushEventsResponse]) error
 	GetDocument(context.Context, *GetDocumentRequest) (*Document, error)
 	ListDocuments(context.Context, *ListDocumentsRequest) (*ListDocumentsResponse, error)
+	// Returns a folder's own list, to a caller that may set it. A folder that has none answers with inherit.
+	GetFolderAccess(context.Context, *GetFolderAccessRequest) (*Access, error)
 	// Says that a folder holds these documents and no others. The others are deleted.
 	SubmitManifest(context.Context, *SubmitManifestRequest) (*SubmitManifestResponse, error)
 	// Counts the tenant's documents and pending work, and lists what keeps failing.
@@ -153,6 +168,9 @@ func (UnimplementedIngestServiceServer) GetDocument(context.Context, *GetDocumen
 }
 func (UnimplementedIngestServiceServer) ListDocuments(context.Context, *ListDocumentsRequest) (*ListDocumentsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListDocuments not implemented")
+}
+func (UnimplementedIngestServiceServer) GetFolderAccess(context.Context, *GetFolderAccessRequest) (*Access, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetFolderAccess not implemented")
 }
 func (UnimplementedIngestServiceServer) SubmitManifest(context.Context, *SubmitManifestRequest) (*SubmitManifestResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SubmitManifest not implemented")
@@ -242,6 +260,24 @@ func _IngestService_ListDocuments_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _IngestService_GetFolderAccess_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetFolderAccessRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(IngestServiceServer).GetFolderAccess(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: IngestService_GetFolderAccess_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(IngestServiceServer).GetFolderAccess(ctx, req.(*GetFolderAccessRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _IngestService_SubmitManifest_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(SubmitManifestRequest)
 	if err := dec(in); err != nil {
@@ -296,6 +332,10 @@ var IngestService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListDocuments",
 			Handler:    _IngestService_ListDocuments_Handler,
+		},
+		{
+			MethodName: "GetFolderAccess",
+			Handler:    _IngestService_GetFolderAccess_Handler,
 		},
 		{
 			MethodName: "SubmitManifest",
