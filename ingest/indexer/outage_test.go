@@ -87,7 +87,10 @@ func TestWhatIsTooLargeIsNotWrittenAgainUntilItChanges(t *testing.T) {
 		return x.Replace(ctx, entries)
 	})
 	acme.Send(note("/a", "huge"))
-	eventually(t, func() bool { failures := acme.Status().Failures; return len(failures) == 1 && failures[0].Attempts >= 3 })
+	eventually(t, func() bool {
+		failures := acme.Status().Failures
+		return len(failures) == 1 && failures[0].Attempts >= 3
+	})
 	require.EqualValues(t, 1, refusals.Load())
 	acme.Send(note("/a", "small"))
 	eventually(t, func() bool { return len(acme.Words("small")) == 1 })
