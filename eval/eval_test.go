@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,6 +20,8 @@ import (
 	"github.com/ambit-rag/ambit/internal/server/servertest"
 	"github.com/ambit-rag/ambit/internal/state"
 	ambitv1 "github.com/ambit-rag/ambit/proto/ambit/v1"
+	"github.com/ambit-rag/ambit/retrieval"
+	"github.com/ambit-rag/ambit/retrieval/gate"
 )
 
 // company is a server that holds Acme, on a day after all of its past dates.
@@ -127,6 +130,26 @@ func TestAThrowawayTenantIsGoneAfterACrash(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(left, "catalog.db"), []byte("37%"), 0o600))
 	servertest.Start(t, server.Options{Data: data})
 	require.NoDirExists(t, left)
+}
+
+// Here each search leaves as many events as the thousands of a long scenario do.
+func TestALongScenarioDoesNotFillItsTrail(t *testing.T) {
+	c := startAcme(t, server.Options{})
+	live, err := c.Store.Tenant(t.Context(), "acme")
+	require.NoError(t, err)
+	left, event := 0, &ambitv1.AuditEvent{}
+	c.Eval.Retrieve(func(s *retrieval.Service, ctx context.Context, g *gate.Gate, request *ambitv1.SearchRequest, run string) (*ambitv1.SearchResponse, error) {
+		for i := 0; i < 5000 && g.Caller.Tenant != live; i, left = i+1, left+1 {
+			if err := s.Gates.Audit.Add(g.Caller.Tenant.UID, event); err != nil {
+				return nil, err
+			}
+		}
+		return s.Evaluate(ctx, g, request, run)
+	})
+	steps := strings.Repeat("{advance: 1h},", 50)
+	run := c.run(c.Admin, c.parse(`{user: wang, question: 年假, steps: [`+steps+`], must_not: [/contracts/globex.md]}`))
+	require.Equal(t, eval.Toothless, run.Cases[0].Outcome, run.Cases[0].Findings)
+	require.Greater(t, left, 200_000, "more than a log keeps waiting")
 }
 
 func TestOutcomesAndTheirCauses(t *testing.T) {
