@@ -17,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -31,7 +32,15 @@ type capped struct {
 	most int
 }
 
-func startCapped(t *testing.T) capped { return startWithin(t, 1024, 600) }
+// startCapped also has the kernel hold the server to the 2 GiB that the docs ask for. That cap counts every private page
+// mapped for writing, resident or not.
+func startCapped(t *testing.T) capped {
+	c := startWithin(t, 1024, 600)
+	if !raceDetector() {
+		require.NoError(t, unix.Prlimit(c.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 2 << 30, Max: 2 << 30}, nil))
+	}
+	return c
+}
 
 func startWithin(t *testing.T, most, goLimit int) capped {
 	cache, _ := os.UserCacheDir() // of the compiled PDF reader
